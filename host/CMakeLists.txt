@@ -1,0 +1,17 @@
+pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
+pkg_check_modules(ICU REQUIRED IMPORTED_TARGET icu-uc)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(SENTENCEPIECE REQUIRED IMPORTED_TARGET sentencepiece)
+pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS *.c *.cc)
+file(GLOB program_sources CONFIGURE_DEPENDS cli/*.c)
+list(REMOVE_ITEM library_sources ${program_sources})
+
+add_library(qed_host STATIC ${library_sources})
+target_link_libraries(qed_host
+  PUBLIC PkgConfig::GLIB PkgConfig::JANSSON m
+  PRIVATE PkgConfig::CRYPTO PkgConfig::CURL PkgConfig::ICU PkgConfig::SENTENCEPIECE)
+
+add_executable(qed ${program_sources})
+target_link_libraries(qed PRIVATE qed_host)

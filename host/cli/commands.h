@@ -1,0 +1,11 @@
+#pragma once
+
+#include "host/cli/cli.h"
+
+qed_command qed_command_score;
+
+qed_command qed_command_eval;
+
+qed_command qed_command_train;
+
+qed_command qed_command_pull;

@@ -1,0 +1,72 @@
+#include "host/cli/commands.h"
+
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_WRONG_CALL = 2 };
+
+static const struct {
+    const char *name;
+    qed_command *run;
+    const char *summary;
+} commands[] = {
+    {"score", NULL, "estimate the quality of machine translations"},
+
+    {"eval", NULL, "measure predictions against gold labels"},
+
+    {"train", NULL, "make a model from labelled translations"},
+
+    {"pull", NULL, "download an encoder from the Hugging Face hub"},
+};
+
+static void print_usage(FILE *stream)
+{
+    (void)fputs("qed estimates how much editing a machine translation needs, and where.\n\n"
+                "Usage: qed COMMAND [OPTION...]\n\n",
+                stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        (void)fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
+    (void)fputs("\n'qed COMMAND --help' has options and examples; 'qed --version' the version.\n",
+                stream);
+}
+
+static int run_command(qed_command *run, int argc, char **argv)
+{
+    g_autofree char *name = g_strconcat("qed ", argv[0], NULL);
+    g_set_prgname(name);
+    g_autoptr(GError) error = NULL;
+    const bool done = run(argc, argv, &error) &&
+                      (fflush(stdout) == 0 || qed_fail_errno(&error, "write", "standard output"));
+    qed_console_clear();
+    if (done)
+        return EXIT_DONE;
+    (void)fprintf(stderr, "%s: %s\n", name, error->message);
+    if (!g_error_matches(error, QED_ERROR, QED_ERROR_USAGE))
+        return EXIT_FAILED;
+    (void)fprintf(stderr, "Try '%s --help'.\n", name);
+    return EXIT_WRONG_CALL;
+}
+
+int main(int argc, char **argv)
+{
+    // Arguments and help are UTF-8 in any locale, and numbers always have a decimal point.
+    (void)setlocale(LC_CTYPE, "C.UTF-8");
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_WRONG_CALL;
+    }
+    if (g_strv_contains((const char *const[]){"--help", "-h", "help", NULL}, argv[1])) {
+        print_usage(stdout);
+        return EXIT_DONE;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("qed " QED_VERSION);
+        return EXIT_DONE;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (strcmp(argv[1], commands[i].name) == 0)
+            return run_command(commands[i].run, argc - 1, argv + 1);
+    (void)fprintf(stderr, "qed: unknown command '%s'\nTry 'qed --help'.\n", argv[1]);
+    return EXIT_WRONG_CALL;
+}

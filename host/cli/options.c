@@ -1,0 +1,28 @@
+#include "host/cli/cli.h"
+
+#include <string.h>
+
+bool qed_parse_options(const qed_usage *usage, const GOptionEntry *options,
+                       const GOptionEntry *more, int *argc, char ***argv, GError **error)
+{
+    g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
+    g_option_context_set_summary(context, usage->summary);
+    g_option_context_set_description(context, usage->examples);
+    g_option_context_add_main_entries(context, options, NULL);
+    if (more)
+        g_option_context_add_main_entries(context, more, NULL);
+
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse(context, argc, argv, &cause))
+        return qed_fail(error, QED_ERROR_USAGE, "%s", cause->message);
+    if (*argc > 1 && strcmp((*argv)[1], "--") == 0) {
+        (*argc)--;
+        (*argv)++;
+    }
+    if (*argc - 1 < usage->min_operands)
+        return qed_fail(error, QED_ERROR_USAGE, "expected %s", usage->operands);
+    if (*argc - 1 > usage->max_operands)
+        return qed_fail(error, QED_ERROR_USAGE, "unexpected argument '%s'",
+                        (*argv)[usage->max_operands + 1]);
+    return true;
+}

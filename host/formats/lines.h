@@ -1,0 +1,23 @@
+// The one place where bytes become text: a file or pipe as numbered lines of valid UTF-8.
+#pragma once
+
+#include "host/base/error.h"
+
+typedef struct {
+    const char *text; // without byte-order mark or line end; valid until the next line is read
+    size_t length;
+    size_t number;       // from 1
+    const char *problem; // NULL, or what is wrong with this line, as "FILE:LINE: cause"
+} qed_line;
+
+typedef enum { QED_READ_FAILED, QED_READ_END, QED_READ_ROW } qed_read;
+
+typedef struct qed_lines qed_lines;
+
+// "-" is standard input. A NULL `encoding` means UTF-8, or what a byte-order mark says.
+qed_lines *qed_lines_open(const char *path, const char *encoding, GError **error);
+void qed_lines_free(qed_lines *lines);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_lines, qed_lines_free)
+
+// A line with a `problem` is still a row, and reading can go on after it.
+qed_read qed_lines_next(qed_lines *lines, qed_line *line, GError **error);

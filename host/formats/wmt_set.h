@@ -1,0 +1,30 @@
+// A labelled set in the WMT layout: PREFIX.src, .mt, .tags, .source_tags and .hter, line for line.
+#pragma once
+
+#include "host/formats/lines.h"
+#include "host/formats/segment.h"
+
+// One line of each file. What the set has no file for is NULL, or NAN for the HTER.
+typedef struct {
+    size_t line;
+    char *src, *mt; // blank-separated words
+    float hter;
+    GByteArray *tags[QED_TAG_KINDS]; // 1 for BAD
+} qed_example;
+
+void qed_example_clear(qed_example *example);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(qed_example, qed_example_clear)
+
+typedef enum {
+    QED_WMT_TRAINING,   // needs the text and some label; HTER lies within 0 to 1
+    QED_WMT_EVALUATION, // needs only some label; HTER is any finite number
+} qed_wmt_use;
+
+typedef struct qed_wmt_set qed_wmt_set;
+
+qed_wmt_set *qed_wmt_set_open(const char *prefix, qed_wmt_use use, GError **error);
+void qed_wmt_set_free(qed_wmt_set *set);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_wmt_set, qed_wmt_set_free)
+
+// Checks the files against each other. On QED_READ_ROW the caller owns `example`.
+qed_read qed_wmt_set_next(qed_wmt_set *set, qed_example *example, GError **error);

@@ -1,0 +1,24 @@
+// Writes results in the format the user asked for.
+#pragma once
+
+#include "host/formats/segment.h"
+
+typedef struct {
+    const char *path;   // NULL: standard output. For "wmt", a prefix.
+    const char *format; // NULL: by the path's extension; else text on a terminal, jsonl otherwise
+} qed_output;
+
+typedef struct qed_writer qed_writer;
+
+// Fails at once if the output cannot be made, before any work is spent on it.
+qed_writer *qed_writer_open(const qed_output *output, GError **error);
+// `model` is the name of the model that made the result.
+bool qed_writer_add(qed_writer *writer, const char *model, const qed_result *result,
+                    GError **error);
+// Hands the rows so far to whoever reads a pipe or terminal.
+bool qed_writer_flush(qed_writer *writer, GError **error);
+// Output files appear only now.
+bool qed_writer_finish(qed_writer *writer, GError **error);
+
+void qed_writer_free(qed_writer *writer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_writer, qed_writer_free)

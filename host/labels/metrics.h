@@ -1,0 +1,23 @@
+// The WMT metrics. A metric that the data leaves undefined is NAN.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    double pearson, spearman, mae, rmse;
+} qed_sentence_metrics;
+
+qed_sentence_metrics qed_measure_sentences(const float *gold, const float *predicted, size_t count);
+
+// One matrix over a whole set, with BAD as the positive class.
+typedef struct {
+    uint64_t count[2][2]; // [gold][predicted]
+} qed_confusion;
+
+double qed_mcc(const qed_confusion *confusion);
+double qed_f1_mult(const qed_confusion *confusion);
+
+// The threshold t for which "BAD if p_bad >= t" has the best MCC; 0.5 if none has one.
+float qed_best_threshold(const float *p_bad, const uint8_t *gold, size_t count);

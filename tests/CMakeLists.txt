@@ -1,0 +1,22 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+pkg_check_modules(GIO REQUIRED IMPORTED_TARGET gio-2.0)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(qed_test_support STATIC ${support_sources})
+target_link_libraries(qed_test_support PUBLIC qed_host PkgConfig::CMOCKA PkgConfig::GIO)
+target_compile_definitions(qed_test_support PUBLIC
+  QED_PROGRAM="$<TARGET_FILE:qed>" QED_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  QED_BUILD_DIR="${PROJECT_BINARY_DIR}")
+
+# Each SUITE/test_NAME.c is one program, labelled with its suite.
+file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
+foreach(source ${test_sources})
+  cmake_path(GET source STEM name)
+  cmake_path(GET source PARENT_PATH suite)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE qed_test_support)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_dependencies(${name} qed)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES LABELS ${suite} TIMEOUT 280)
+endforeach()
