@@ -3,6 +3,7 @@
 
 #include "host/base/error.h"
 
+// In a line with a `problem`, U+FFFD stands for each invalid byte; one that is too long is empty.
 typedef struct {
     const char *text; // without byte-order mark or line end; valid until the next line is read
     size_t length;
@@ -14,10 +15,23 @@ typedef enum { QED_READ_FAILED, QED_READ_END, QED_READ_ROW } qed_read;
 
 typedef struct qed_lines qed_lines;
 
-// "-" is standard input. A NULL `encoding` means UTF-8, or what a byte-order mark says.
+// "-" is standard input. A NULL `encoding` means UTF-8; a byte-order mark overrides it.
 qed_lines *qed_lines_open(const char *path, const char *encoding, GError **error);
 void qed_lines_free(qed_lines *lines);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_lines, qed_lines_free)
 
 // A line with a `problem` is still a row, and reading can go on after it.
 qed_read qed_lines_next(qed_lines *lines, qed_line *line, GError **error);
+
+// True when no whole line, nor the end, has arrived yet on a pipe or terminal.
+bool qed_lines_would_wait(qed_lines *lines);
+
+// The input's name for messages, in valid UTF-8.
+const char *qed_lines_name(const qed_lines *lines);
+
+// The share of the input read so far, or a negative number when its size is unknown.
+double qed_lines_progress(const qed_lines *lines);
+
+// Only a regular file can be read again.
+bool qed_lines_can_rewind(const qed_lines *lines);
+bool qed_lines_rewind(qed_lines *lines, GError **error);
