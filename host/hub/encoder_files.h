@@ -1,0 +1,18 @@
+// Which files make up an encoder.
+#pragma once
+
+#include "host/base/error.h"
+
+#define QED_HUB_CONFIG "config.json"
+#define QED_HUB_VOCABULARY "sentencepiece.bpe.model"
+#define QED_HUB_WEIGHTS "model.safetensors"
+#define QED_HUB_SHARD_INDEX "model.safetensors.index.json"
+
+// The names of the shards that the index in `folder` lists, each once, all plain file names.
+GPtrArray *qed_hub_shards(const char *folder, GError **error);
+
+// The names of all files that the encoder in `folder` needs, whether they are there or not.
+GPtrArray *qed_hub_encoder_files(const char *folder, GError **error);
+
+// Fails with "LABEL lacks FILE, FILE" unless they are all there.
+bool qed_hub_check_files(const char *folder, const char *label, GError **error);
