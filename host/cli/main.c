@@ -17,7 +17,7 @@ static const struct {
 
     {"train", NULL, "make a model from labelled translations"},
 
-    {"pull", NULL, "download an encoder from the Hugging Face hub"},
+    {"pull", qed_command_pull, "download an encoder from the Hugging Face hub"},
 };
 
 static void print_usage(FILE *stream)

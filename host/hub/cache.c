@@ -2,36 +2,13 @@
 
 #include "host/base/atomic_file.h"
 #include "host/base/digest.h"
+#include "host/hub/settings.h"
 
 #include <string.h>
 #include <unistd.h>
 
 // No part starts with a dot, so none leads out of its folder.
 #define PART "[A-Za-z0-9_][A-Za-z0-9_.+-]*"
-
-const char *qed_hub_variable(const char *name)
-{
-    const char *value = g_getenv(name);
-    return value && *value ? value : NULL;
-}
-
-static char *path_from(const char *variable)
-{
-    const char *path = qed_hub_variable(variable);
-    if (path && g_str_has_prefix(path, "~/"))
-        return g_build_filename(g_get_home_dir(), path + 2, NULL);
-    return path ? g_canonicalize_filename(path, NULL) : NULL;
-}
-
-char *qed_hub_home_path(const char *variable, const char *leaf)
-{
-    char *path = path_from(variable);
-    if (path)
-        return path;
-    g_autofree char *home = path_from("HF_HOME");
-    return home ? g_build_filename(home, leaf, NULL)
-                : g_build_filename(g_get_user_cache_dir(), "huggingface", leaf, NULL);
-}
 
 static bool check_names(const char *name, const char *revision, GError **error)
 {
@@ -49,7 +26,7 @@ qed_hub_repo *qed_hub_repo_new(const char *name, const char *revision, GError **
     revision = revision ? revision : "main";
     if (!check_names(name, revision, error))
         return NULL;
-    g_autofree char *cache = qed_hub_home_path("HF_HUB_CACHE", "hub");
+    g_autofree char *cache = qed_hub_cache_folder();
     g_autoptr(GString) leaf = g_string_new("models/");
     g_string_replace(g_string_append(leaf, name), "/", "--", 0);
 
@@ -128,14 +105,13 @@ char *qed_hub_linked_hash(const char *path)
 
 bool qed_hub_link_blob(const char *path, const char *hash, GError **error)
 {
-    g_autofree char *linked = qed_hub_linked_hash(path);
-    if (g_strcmp0(linked, hash) == 0)
-        return true;
     if (!qed_hub_make_parent(path, error))
         return false;
     g_autofree char *target = g_strconcat("../../blobs/", hash, NULL);
-    unlink(path);
-    return symlink(target, path) == 0 || qed_fail_errno(error, "create the link", path);
+    // Renaming replaces a link in one step, whoever else is making it too.
+    g_autofree char *fresh = g_strdup_printf("%s.%08x.link", path, g_random_int());
+    return (symlink(target, fresh) == 0 && rename(fresh, path) == 0) ||
+           qed_fail_errno(error, "create the link", path);
 }
 
 bool qed_hub_make_parent(const char *path, GError **error)

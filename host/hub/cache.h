@@ -16,11 +16,6 @@ qed_hub_repo *qed_hub_repo_new(const char *name, const char *revision, GError **
 void qed_hub_repo_free(qed_hub_repo *repo);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_hub_repo, qed_hub_repo_free)
 
-// The value of an environment variable, or NULL if it is unset or empty.
-const char *qed_hub_variable(const char *name);
-// The path that `variable` names, by default `leaf` in the Hugging Face home folder.
-char *qed_hub_home_path(const char *variable, const char *leaf);
-
 // The commit that the revision is, or stood for at the last pull; NULL if there has been none.
 char *qed_hub_cached_commit(const qed_hub_repo *repo);
 bool qed_hub_record_commit(const qed_hub_repo *repo, const char *commit, GError **error);

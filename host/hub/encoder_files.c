@@ -38,23 +38,28 @@ GPtrArray *qed_hub_shards(const char *folder, GError **error)
     return add_shards(shards, index_path, error) ? g_steal_pointer(&shards) : NULL;
 }
 
-GPtrArray *qed_hub_encoder_files(const char *folder, GError **error)
+bool qed_hub_is_sharded(const char *folder)
 {
-    const bool sharded =
-        !has_file(folder, QED_HUB_WEIGHTS) && has_file(folder, QED_HUB_SHARD_INDEX);
+    return !has_file(folder, QED_HUB_WEIGHTS) && has_file(folder, QED_HUB_SHARD_INDEX);
+}
+
+static GPtrArray *needed_files(const char *folder, GError **error)
+{
+    const bool sharded = qed_hub_is_sharded(folder);
     GPtrArray *files =
         sharded ? qed_hub_shards(folder, error) : g_ptr_array_new_with_free_func(g_free);
     if (!files)
         return NULL;
     g_ptr_array_insert(files, 0, g_strdup(QED_HUB_CONFIG));
     g_ptr_array_insert(files, 1, g_strdup(QED_HUB_VOCABULARY));
-    g_ptr_array_insert(files, 2, g_strdup(sharded ? QED_HUB_SHARD_INDEX : QED_HUB_WEIGHTS));
+    if (!sharded)
+        g_ptr_array_add(files, g_strdup(QED_HUB_WEIGHTS));
     return files;
 }
 
 bool qed_hub_check_files(const char *folder, const char *label, GError **error)
 {
-    g_autoptr(GPtrArray) files = qed_hub_encoder_files(folder, error);
+    g_autoptr(GPtrArray) files = needed_files(folder, error);
     if (!files)
         return false;
     g_autoptr(GString) missing = g_string_new(NULL);
