@@ -20,3 +20,10 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES LABELS ${suite} TIMEOUT 280)
 endforeach()
+
+# The programs that reference/check_tokens.py and check_words.py drive.
+foreach(name print_tokens print_words)
+  add_executable(${name} reference/${name}.c)
+  target_link_libraries(${name} PRIVATE qed_host)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()

@@ -18,7 +18,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_tokenizer, qed_tokenizer_free)
 // One more than the highest id that encoding can give.
 size_t qed_tokenizer_size(const qed_tokenizer *tokenizer);
 
-// Appends the int32_t ids of `length` bytes of UTF-8 to `ids`, without start and end tokens. Text
-// that spells a special token, such as "</s>", stays text. Invisible text may give no id at all.
+// Appends the int32_t ids of `length` bytes of valid UTF-8 to `ids`, without start and end tokens.
+// "<unk>" is the unknown token; any other spelling of a special token, such as "</s>", stays text.
+// Invisible text may give no id at all.
 void qed_tokenizer_encode(const qed_tokenizer *tokenizer, const char *text, size_t length,
                           GArray *ids);

@@ -14,7 +14,8 @@ typedef struct {
 // One thread at a time may use a splitter.
 typedef struct qed_splitter qed_splitter;
 
-// A `pretokenized` splitter takes blank-separated words as they stand.
+// A `pretokenized` splitter takes the words between ASCII blanks as they stand. Any other puts each
+// visible character in exactly one word, so a text without any has no words.
 qed_splitter *qed_splitter_new(bool pretokenized, GError **error);
 void qed_splitter_free(qed_splitter *splitter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_splitter, qed_splitter_free)

@@ -1,0 +1,19 @@
+"""Runs the C programs of this folder over lines of text."""
+
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+
+PROGRAMS = Path(__file__).resolve().parents[2] / "build" / "tests"
+
+
+def split_lines(data: bytes) -> list[str]:
+    """Splits at line feeds only: str.splitlines() would also cut at U+2028 and U+0085."""
+    return data.decode().removesuffix("\n").split("\n")
+
+
+def run_driver(name: str, lines: Iterable[str], *arguments: str) -> list[str]:
+    """Returns the line that the program prints for each of `lines`."""
+    text = "".join(f"{line}\n" for line in lines).encode()
+    command = [str(PROGRAMS / name), *arguments]
+    return split_lines(subprocess.check_output(command, input=text))
