@@ -13,7 +13,7 @@ static const struct {
 } commands[] = {
     {"score", NULL, "estimate the quality of machine translations"},
 
-    {"eval", NULL, "measure predictions against gold labels"},
+    {"eval", qed_command_eval, "measure predictions against gold labels"},
 
     {"train", NULL, "make a model from labelled translations"},
 

@@ -4,7 +4,8 @@
 #include "host/formats/lines.h"
 #include "host/formats/segment.h"
 
-// One line of each file. What the set has no file for is NULL, or NAN for the HTER.
+// One line of each file. What the set has no file for is NULL, or NAN for the HTER. The gaps are
+// NULL too where PREFIX.tags has one tag a word instead of 2N+1.
 typedef struct {
     size_t line;
     char *src, *mt; // blank-separated words
@@ -28,3 +29,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_wmt_set, qed_wmt_set_free)
 
 // Checks the files against each other. On QED_READ_ROW the caller owns `example`.
 qed_read qed_wmt_set_next(qed_wmt_set *set, qed_example *example, GError **error);
+
+// Reads the next line of both sets, and checks that the predictions label the gold set's words.
+qed_read qed_wmt_set_next_pair(qed_wmt_set *gold_set, qed_wmt_set *predicted_set, qed_example *gold,
+                               qed_example *predicted, GError **error);
