@@ -143,7 +143,7 @@ static bool continues(UBreakIterator *dictionary, const qed_glyph *word, const q
     case DIGIT:
         return alphanumeric_continues(word, glyph);
     case HYPHEN:
-        return previous & (ALPHANUMERIC | HYPHEN);
+        return previous & (ALPHANUMERIC | HYPHEN) || (previous == PERIOD && word->kind != PERIOD);
     case PERIOD:
         return period_continues(word, glyph);
     case QED_GLYPH_COMMA:

@@ -14,7 +14,15 @@ from drivers import run_driver, split_lines
 from huggingface_hub import hf_hub_download
 from transformers import AutoTokenizer, PreTrainedTokenizerBase
 
-LABEL_SUFFIXES = {".tags", ".source_tags", ".hter", ".alignments", ".da_mean", ".da_z", ".mt_logprob"}
+LABEL_SUFFIXES = {
+    ".tags",
+    ".source_tags",
+    ".hter",
+    ".alignments",
+    ".da_mean",
+    ".da_z",
+    ".mt_logprob",
+}
 BATCH_LINES = 2000
 SHOWN_DIFFERENCES = 40
 
