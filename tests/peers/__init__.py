@@ -1,0 +1,1 @@
+"""Times qed beside PyTorch and ONNX Runtime on the same pairs and the same cores."""

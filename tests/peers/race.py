@@ -1,0 +1,96 @@
+"""Who competes, and how they are timed against each other."""
+
+import statistics
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from peers.drift import LAYER_WEIGHTS, drift_of_rows, drift_of_states
+from peers.pairs import Pair, spread
+from peers.peer import Peer
+from peers.qed import Qed
+
+# Named RUNTIME-PRECISION. In each family, the first entry in f32 is the reference for drift.
+PEERS = {
+    "torch-f32": "PyTorch f32",
+    "torch-bf16": "PyTorch bf16",
+    "onnx-f32": "ONNX Runtime f32",
+    "onnx-int8": "ONNX Runtime int8",
+}
+QEDS = {
+    "qed-f32": "qed f32",
+    "qed-bf16": "qed bf16",
+    "qed-int8": "qed int8",
+    "qed-auto": "qed auto",
+}
+CONTENDERS = PEERS | QEDS
+
+SETTLE_SECONDS = 0.3  # an idle thread pool spins for a while before it sleeps
+
+Contender = Peer | Qed
+
+
+@dataclass(frozen=True)
+class Result:
+    pairs_per_second: float
+    latency: float  # in seconds
+    batch_size: int | None
+    drift: str
+
+
+def say(message: str) -> None:
+    print(f"peers: {message}", file=sys.stderr, flush=True)
+
+
+def start(name: str, encoder: Path) -> Contender:
+    runtime, precision = name.split("-")
+    return Qed(precision) if name in QEDS else Peer(runtime, precision, encoder, LAYER_WEIGHTS)
+
+
+def drift(name: str, contenders: dict[str, Contender], pairs: Sequence[Pair]) -> str:
+    family = QEDS if name in QEDS else PEERS
+    references = [other for other in family if other in contenders and other.endswith("-f32")]
+    if not references:
+        return "not measured"
+    if name == references[0]:
+        return "reference"
+    contender, exact = contenders[name], contenders[references[0]]
+    if name in QEDS:
+        return drift_of_rows(contender.rows, exact.rows)
+    return drift_of_states(pairs, contender.states, exact.states)
+
+
+def time_rounds(
+    contenders: dict[str, Contender], pairs: Sequence[Pair], singles: Sequence[Pair], rounds: int
+) -> dict[str, tuple[float, float]]:
+    """Each one's best rate and latency. Turns alternate, so a noisy minute hits them all alike."""
+    rates = {name: [] for name in contenders}
+    latencies = {name: [] for name in contenders}
+    for number in range(1, rounds + 1):
+        for name, contender in contenders.items():
+            time.sleep(SETTLE_SECONDS)
+            rate = len(pairs) / contender.time_all(pairs)
+            latency = statistics.median(contender.time_each(singles))
+            say(f"round {number} of {rounds}, {name}: {rate:.1f} pairs/s, {1e3 * latency:.1f} ms")
+            rates[name].append(rate)
+            latencies[name].append(latency)
+    return {name: (max(rates[name]), min(latencies[name])) for name in contenders}
+
+
+def race(
+    names: Sequence[str], encoder: Path, pairs: Sequence[Pair], single_count: int, rounds: int
+) -> dict[str, Result]:
+    with ExitStack() as running:
+        contenders = {}
+        for name in names:
+            say(f"warming up {name}")
+            contenders[name] = running.enter_context(closing(start(name, encoder)))
+            contenders[name].warm_up(pairs)
+        best = time_rounds(contenders, pairs, spread(pairs, single_count), rounds)
+        return {
+            name: Result(*best[name], contender.batch_size, drift(name, contenders, pairs))
+            for name, contender in contenders.items()
+        }

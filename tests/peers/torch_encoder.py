@@ -1,0 +1,36 @@
+"""The encoder in PyTorch, through transformers."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+import transformers
+
+from peers.pairs import PAD
+
+
+class TorchEncoder:
+    def __init__(
+        self, folder: Path, precision: str, layer_weights: Sequence[float], threads: int
+    ) -> None:
+        torch.set_num_threads(threads)
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        self.layer_weights = layer_weights
+        self.model = transformers.AutoModel.from_pretrained(
+            folder,
+            dtype={"f32": torch.float32, "bf16": torch.bfloat16}[precision],
+            attn_implementation="sdpa",
+            add_pooling_layer=False,
+        ).eval()
+
+    @torch.inference_mode()
+    def __call__(self, ids: np.ndarray) -> np.ndarray:
+        tokens = torch.from_numpy(ids).long()
+        mask = tokens != PAD
+        states = self.model(
+            tokens, attention_mask=None if mask.all() else mask, output_hidden_states=True
+        ).hidden_states
+        terms = zip(self.layer_weights, states, strict=True)
+        return sum(weight * state.float() for weight, state in terms if weight).numpy()
