@@ -26,11 +26,11 @@ def export_path(folder: Path, precision: str, layer_weights: Sequence[float]) ->
 
 
 def quantize(source: Path, target: Path) -> None:
-    logging.disable(logging.WARNING)  # it advises fusing the graph, which is done
+    logging.disable(logging.WARNING)  # it advises preparing the graph, which is already lean
     quantize_dynamic(
         source,
         target,
-        op_types_to_quantize=["MatMul", "Attention"],
+        op_types_to_quantize=["MatMul"],
         per_channel=True,
         weight_type=QuantType.QInt8,
         extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
@@ -60,9 +60,12 @@ class OnnxEncoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         self.session = onnxruntime.InferenceSession(
-            export(folder, precision, layer_weights), options, providers=["CPUExecutionProvider"]
+            export(folder, precision, layer_weights),
+            options,
+            providers=["CPUExecutionProvider"],
+            disabled_optimizers=["SkipLayerNormFusion"],  # four times slower than what it replaces
         )
 
     def __call__(self, ids: np.ndarray) -> np.ndarray:
-        lengths = (ids != PAD).sum(axis=1, dtype=np.int32)
-        return self.session.run(None, {"ids": ids, "lengths": lengths})[0]
+        mask = np.where(ids == PAD, -np.inf, 0).astype(np.float32)[:, None, None, :]
+        return self.session.run(None, {"ids": ids, "mask": mask})[0]

@@ -1,7 +1,7 @@
-"""Writes XLM-R as the graph that ONNX Runtime's transformer optimiser aims for.
+"""Writes XLM-R as an ONNX graph, in the form that ONNX Runtime runs fastest on a CPU.
 
-That optimiser finds attention by matching patterns, and silently leaves it unfused when an exporter
-or transformers changes. Naming the fused operators here gives the peer all of them in every layer.
+Its transformer optimiser is not used: the SkipLayerNormalization and Attention operators that it
+brings in are slower than the plain ones here, which the session fuses by itself where that pays.
 """
 
 import json
@@ -31,7 +31,7 @@ class GraphBuilder:
         self.constants.append(numpy_helper.from_array(value, name))
         return name
 
-    def node(self, operator: str, *inputs: str | np.ndarray, **attributes: float | str) -> str:
+    def node(self, operator: str, *inputs: str | np.ndarray, **attributes: object) -> str:
         names = [item if isinstance(item, str) else self.constant(item) for item in inputs]
         output = f"{operator}{len(self.nodes)}"
         self.nodes.append(helper.make_node(operator, names, [output], output, **attributes))
@@ -55,26 +55,35 @@ class GraphBuilder:
         self.nodes[-1].output.append("unused_mask_index")
         return output
 
+    def linear(self, module: str, state: str) -> str:
+        weight, bias = self.parameters(module)
+        return self.node("Add", self.node("MatMul", state, weight), bias)
+
     def project_add_norm(self, module: str, state: str, residual: str) -> str:
-        weight, bias = self.parameters(f"{module}.dense")
-        inputs = self.node("MatMul", state, weight), residual
+        total = self.node("Add", self.linear(f"{module}.dense", state), residual)
         norm = self.parameters(f"{module}.LayerNorm")
-        epsilon = self.config["layer_norm_eps"]
-        return self.node(
-            "SkipLayerNormalization", *inputs, *norm, bias, domain=FUSED, epsilon=epsilon
-        )
+        return self.node("LayerNormalization", total, *norm, epsilon=self.config["layer_norm_eps"])
 
     def attention(self, module: str, state: str) -> str:
-        parts = [self.parameters(f"{module}.{part}") for part in ("query", "key", "value")]
-        weight, bias = (np.concatenate(group, axis=-1) for group in zip(*parts, strict=True))
         heads = self.config["num_attention_heads"]
-        return self.node("Attention", state, weight, bias, "lengths", domain=FUSED, num_heads=heads)
+        width = self.config["hidden_size"] // heads
+
+        def by_head(part: str, order: list[int]) -> str:
+            shape = np.array([0, 0, heads, width])
+            split = self.node("Reshape", self.linear(f"{module}.{part}", state), shape)
+            return self.node("Transpose", split, perm=order)
+
+        query, value = by_head("query", [0, 2, 1, 3]), by_head("value", [0, 2, 1, 3])
+        key = by_head("key", [0, 2, 3, 1])
+        scores = self.node("FusedMatMul", query, key, domain=FUSED, alpha=width**-0.5)
+        weights = self.node("Softmax", self.node("Add", scores, "mask"))
+        mixed = self.node("Transpose", self.node("MatMul", weights, value), perm=[0, 2, 1, 3])
+        return self.node("Reshape", mixed, np.array([0, 0, -1]))
 
     def layer(self, module: str, state: str) -> str:
         attended = self.attention(f"{module}.attention.self", state)
         state = self.project_add_norm(f"{module}.attention.output", attended, state)
-        weight, bias = self.parameters(f"{module}.intermediate.dense")
-        inner = self.node("BiasGelu", self.node("MatMul", state, weight), bias, domain=FUSED)
+        inner = self.node("Gelu", self.linear(f"{module}.intermediate.dense", state), domain=FUSED)
         return self.project_add_norm(f"{module}.output", inner, state)
 
     def layer_mix(self, layer_weights: Sequence[float]) -> str:
@@ -90,13 +99,13 @@ class GraphBuilder:
 
 
 def build_model(folder: Path, layer_weights: Sequence[float]) -> onnx.ModelProto:
-    """A model from padded `ids` and their `lengths` to the weighted sum of the hidden states."""
+    """A model from padded `ids` and an additive `mask` to the weighted sum of the hidden states."""
     builder = GraphBuilder(folder)
     mix = builder.layer_mix(layer_weights)
     value = helper.make_tensor_value_info
     inputs = [
         value("ids", TensorProto.INT32, ["batch", "tokens"]),
-        value("lengths", TensorProto.INT32, ["batch"]),
+        value("mask", TensorProto.FLOAT, ["batch", 1, 1, "tokens"]),
     ]
     output = value(mix, TensorProto.FLOAT, ["batch", "tokens", builder.config["hidden_size"]])
     graph = helper.make_graph(builder.nodes, "encoder", inputs, [output], builder.constants)
