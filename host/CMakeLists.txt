@@ -13,5 +13,7 @@ target_link_libraries(qed_host
   PUBLIC PkgConfig::GLIB PkgConfig::JANSSON m
   PRIVATE PkgConfig::CRYPTO PkgConfig::CURL PkgConfig::ICU PkgConfig::SENTENCEPIECE)
 
+target_link_libraries(qed_host PRIVATE csv) # libcsv has no pkg-config file
+
 add_executable(qed ${program_sources})
 target_link_libraries(qed PRIVATE qed_host)

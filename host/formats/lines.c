@@ -20,7 +20,8 @@ typedef struct {
     size_t start;         // of the unread part of `text`
     size_t number;
     size_t bytes_read, bytes_decoded;
-    char terminator; // 0 until the first line shows it
+    qed_line put_back; // if it has text
+    char terminator;   // 0 until the first line shows it
     bool ended;
     bool skipping; // the rest of a line that was refused for its length
 } pass;
@@ -202,6 +203,11 @@ static void check_line(qed_lines *lines, qed_line *line)
 
 qed_read qed_lines_next(qed_lines *lines, qed_line *line, GError **error)
 {
+    if (lines->pass.put_back.text) {
+        *line = lines->pass.put_back;
+        lines->pass.put_back.text = NULL;
+        return QED_READ_ROW;
+    }
     await_line(lines, WAIT);
     if (lines->failure) {
         g_propagate_error(error, g_error_copy(lines->failure));
@@ -216,9 +222,14 @@ qed_read qed_lines_next(qed_lines *lines, qed_line *line, GError **error)
     return only_mark ? QED_READ_END : QED_READ_ROW;
 }
 
+void qed_lines_put_back(qed_lines *lines, const qed_line *line)
+{
+    lines->pass.put_back = *line;
+}
+
 bool qed_lines_would_wait(qed_lines *lines)
 {
-    return !await_line(lines, NO_WAIT);
+    return !lines->pass.put_back.text && !await_line(lines, NO_WAIT);
 }
 
 const char *qed_lines_name(const qed_lines *lines)

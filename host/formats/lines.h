@@ -23,6 +23,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_lines, qed_lines_free)
 // A line with a `problem` is still a row, and reading can go on after it.
 qed_read qed_lines_next(qed_lines *lines, qed_line *line, GError **error);
 
+// Makes the next call of qed_lines_next() give `line`, the one just read, again.
+void qed_lines_put_back(qed_lines *lines, const qed_line *line);
+
 // True when no whole line, nor the end, has arrived yet on a pipe or terminal.
 bool qed_lines_would_wait(qed_lines *lines);
 

@@ -8,12 +8,13 @@
 typedef struct {
     const char *path;
     const char *src_path, *mt_path;
-    const char *encoding; // NULL: UTF-8, or what a byte-order mark says
+    const char *encoding; // NULL: UTF-8. A byte-order mark overrides it.
     bool flag_bad_rows;   // a bad row yields a segment with a `problem` instead of an error
 } qed_input;
 
 typedef struct qed_reader qed_reader;
 
+// Never waits for data on a pipe. Two regular files are checked against each other here.
 qed_reader *qed_reader_open(const qed_input *input, GError **error);
 void qed_reader_free(qed_reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_reader, qed_reader_free)

@@ -1,18 +1,20 @@
 // Writes results in the format the user asked for.
 #pragma once
 
-#include "host/formats/segment.h"
+#include "host/formats/reader.h"
 
 typedef struct {
-    const char *path;   // NULL: standard output. For "wmt", a prefix.
+    const char *path;   // NULL or "-": standard output. For "wmt", a prefix.
     const char *format; // NULL: by the path's extension; else text on a terminal, jsonl otherwise
+    const qed_input *input; // NULL, or what the output must not destroy
 } qed_output;
 
 typedef struct qed_writer qed_writer;
 
 // Fails at once if the output cannot be made, before any work is spent on it.
 qed_writer *qed_writer_open(const qed_output *output, GError **error);
-// `model` is the name of the model that made the result.
+// `model` is the name of the model that made the result. A result whose segment has a `problem`
+// needs nothing else set.
 bool qed_writer_add(qed_writer *writer, const char *model, const qed_result *result,
                     GError **error);
 // Hands the rows so far to whoever reads a pipe or terminal.

@@ -1,0 +1,43 @@
+// What the writer and each output format know of each other, and what the formats share.
+#pragma once
+
+#include "host/formats/segment.h"
+
+enum { QED_MAX_OUTPUT_FILES = 3 };
+
+typedef struct {
+    GString *files[QED_MAX_OUTPUT_FILES]; // what is to be added to each
+    bool colour;
+    int columns;
+} qed_page;
+
+typedef struct {
+    const char *name;
+    const char *const *extensions;
+    const char *suffixes[QED_MAX_OUTPUT_FILES]; // of a format of several files with one prefix
+    const char *header;
+    void (*put_row)(const qed_page *page, const char *model, const qed_result *result);
+} qed_output_format;
+
+extern const qed_output_format qed_text_output, qed_jsonl_output, qed_tsv_output, qed_wmt_output;
+
+// A row that is not scored has no HTER, words or verdicts.
+bool qed_is_scored(const qed_result *result);
+unsigned qed_count_verdicts(const qed_result *result, qed_tag_kind kind);
+qed_verdict qed_verdict_at(const qed_result *result, qed_tag_kind kind, unsigned index);
+// `kind` is not QED_GAPS. Returns where the word starts in its text.
+const char *qed_word_at(const qed_result *result, qed_tag_kind kind, unsigned index,
+                        qed_word *word);
+
+const char *qed_tag_name(qed_verdict verdict);
+
+// Each name between two of `quote`.
+void qed_put_flags(GString *out, const qed_result *result, const char *quote,
+                   const char *separator);
+// `format` is printf's. The decimal mark is a point in every locale.
+void qed_put_number(GString *out, const char *format, double number);
+// Blank-separated, as in WMT's files: gap, word, gap, ..., gap for the target.
+void qed_put_target_tags(GString *out, const qed_result *result);
+void qed_put_source_tags(GString *out, const qed_result *result);
+// One character for each of the text's, but none that could break a line or steer a terminal.
+void qed_put_printable(GString *out, const char *text, size_t length);
