@@ -192,9 +192,10 @@ static void check_line(qed_lines *lines, qed_line *line)
                             lines->name, line->number, QED_MAX_LINE_BYTES / QED_MIB);
         line->text = "";
     } else if (strlen(line->text) < line->length) {
-        lines->problem = g_strdup_printf(
-            "%s:%zu: not valid %s text; if the file has another encoding, name it with --encoding",
-            lines->name, line->number, qed_decoder_encoding(lines->pass.decoder));
+        lines->problem =
+            g_strdup_printf("%s:%zu: not valid %s text (a stray byte or NUL); "
+                            "if the file has another encoding, name it with --encoding",
+                            lines->name, line->number, qed_decoder_encoding(lines->pass.decoder));
         line->text = lines->repaired = g_utf8_make_valid(line->text, (gssize)line->length);
     }
     line->length = strlen(line->text);

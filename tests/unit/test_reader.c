@@ -129,6 +129,9 @@ static void csv_quoting_is_followed(G_GNUC_UNUSED void **state)
                "[1|a,\n\n\"x\"|b][2||]!");
     check_rows("in.csv", "5\" disk,b\n\"c\",\n", "[1|5\" disk|b][2|c|]");
     check_rows("in.csv", "a, x;b\nc;d\n", "[1|a, x|b][2|c|d]");
+    check_rows("in.csv", "sep=;\n\"a\nx\";b\n", "[1|a\nx|b]");
+    check_rows("in.csv", "a, x\t\"b\"\n", "[1|a, x|b]");
+    check_rows("in.csv", "src\tmt\n\"a\"\tb\n", "[1|a|b]");
     check_rows("in.csv", "a, x;b, y\n", "[1|a, x|b, y]");
 }
 
@@ -238,6 +241,34 @@ static void pipes_are_answered_row_by_row(G_GNUC_UNUSED void **state)
     }
 }
 
+static size_t count_byte(const char *text, char byte)
+{
+    size_t count = 0;
+    for (; *text; text++)
+        count += *text == byte;
+    return count;
+}
+
+// Whatever the bytes, every row is valid UTF-8, and no line makes more than one.
+static void random_input_gives_sound_rows(G_GNUC_UNUSED void **state)
+{
+    const char *const names[] = {"in", "in.tsv", "in.csv", "in.jsonl"};
+    const char *const parts[] = {
+        "\n",   "\n",   "\r\n",      "\t",          "\t",
+        ",",    ";",    "\"",        " ",           "ö",
+        "\xF6", "id\t", "src\tmt\n", "mt,id,src\n", "{\"src\":\"a\",\"mt\":",
+        "1}"};
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int round = 0; round < 2000; round++) {
+        g_autoptr(GString) content = g_string_new(NULL);
+        for (int i = g_rand_int_range(random, 0, 30); i > 0; i--)
+            g_string_append(content, parts[g_rand_int_range(random, 0, G_N_ELEMENTS(parts))]);
+        g_autofree char *all = describe_file(names[round % 4], content->str, true);
+        assert_true(g_utf8_validate(all, -1, NULL));
+        assert_in_range(count_byte(all, '|') / 2, 0, count_byte(content->str, '\n') + 1);
+    }
+}
+
 static void parallel_pipe_is_counted_at_its_end(G_GNUC_UNUSED void **state)
 {
     write_text("s", "a\nb\nc\n");
@@ -277,6 +308,7 @@ int main(void)
         scratch_test(parallel_files_fail_before_any_row),
         scratch_test(wrong_calls_are_usage_errors),
         scratch_test(pipes_are_answered_row_by_row),
+        scratch_test(random_input_gives_sound_rows),
         scratch_test(parallel_pipe_is_counted_at_its_end),
         scratch_test(published_table_is_read),
     };

@@ -56,6 +56,7 @@ static bool could_be_data(const qed_layout *layout, const qed_line *line)
 static bool adopt_header(const qed_source *source, const GPtrArray *lines, char *const *names,
                          qed_layout *layout, GError **error)
 {
+    layout->dialect.quoted |= source->format == &qed_csv_input;
     layout->columns = qed_find_columns(names);
     layout->header_lines = lines->len;
     layout->named_cells = qed_count_used_cells(names);
@@ -82,9 +83,8 @@ static census take_census(const GPtrArray *lines, qed_dialect dialect)
     census count = {0};
     for (unsigned i = 0; i < lines->len; i++) {
         const qed_line *line = lines->pdata[i];
-        bool open = false;
-        g_auto(GStrv) cells = qed_split_cells(dialect, line->text, &open);
-        if (open || (cells && fits(&headerless, cells)))
+        g_auto(GStrv) cells = qed_split_cells(dialect, line->text, NULL);
+        if (cells && fits(&headerless, cells))
             count.pairs++;
         else if (cells && qed_count_used_cells(cells) > 2)
             count.wider++;
@@ -94,20 +94,29 @@ static census take_census(const GPtrArray *lines, qed_dialect dialect)
     return count;
 }
 
-// Without a header, a CSV's separator is the one that makes more of its lines into pairs.
+// A separator fits better if fewer lines lack it, or else if it makes more of them into pairs.
+static int compare_fit(census one, census other)
+{
+    return one.others != other.others ? (int)other.others - (int)one.others
+                                      : (int)one.pairs - (int)other.pairs;
+}
+
 static bool choose_separator(const qed_source *source, const GPtrArray *lines, qed_dialect *dialect,
                              GError **error)
 {
     const census commas = take_census(lines, DIALECTS[COMMAS]);
     const census semicolons = take_census(lines, DIALECTS[SEMICOLONS]);
-    if (commas.pairs == semicolons.pairs && commas.pairs > 0 && commas.others == semicolons.others)
+    const census tabs = take_census(lines, DIALECTS[QUOTED_TABS]);
+    const int order = compare_fit(commas, semicolons);
+    if (tabs.pairs > 0 && compare_fit(tabs, order >= 0 ? commas : semicolons) >= 0)
+        *dialect = DIALECTS[QUOTED_TABS];
+    else if (order != 0 || commas.pairs == 0)
+        *dialect = DIALECTS[order >= 0 ? COMMAS : SEMICOLONS];
+    else
         return refuse(source, lines->pdata[0],
                       "either commas or semicolons could separate the columns; add the header "
                       "src,mt or src;mt",
                       error);
-    const bool by_commas = commas.others != semicolons.others ? commas.others < semicolons.others
-                                                              : commas.pairs >= semicolons.pairs;
-    *dialect = DIALECTS[by_commas ? COMMAS : SEMICOLONS];
     return true;
 }
 

@@ -32,6 +32,13 @@ static void free_table(void *data)
     g_free(self);
 }
 
+// Excel reads the separator from a first line such as "sep=;".
+static bool is_separator_hint(const qed_line *line)
+{
+    return line->number == 1 && line->length == strlen("sep=;") &&
+           g_str_has_prefix(line->text, "sep=");
+}
+
 static qed_step hold_line(qed_source *source, table *self, GError **error)
 {
     qed_line line;
@@ -39,7 +46,8 @@ static qed_step hold_line(qed_source *source, table *self, GError **error)
     if (status == QED_STEP_FAILED || status == QED_STEP_WAIT)
         return status;
     self->ended = status == QED_STEP_END;
-    if (!self->ended && (self->held->len > 0 || !qed_line_is_blank(&line))) {
+    if (!self->ended &&
+        (self->held->len > 0 || !(qed_line_is_blank(&line) || is_separator_hint(&line)))) {
         line.text = g_strdup(line.text);
         line.problem = g_strdup(line.problem);
         g_ptr_array_add(self->held, g_memdup2(&line, sizeof line));
