@@ -12,7 +12,7 @@ from pathlib import Path
 
 from drivers import run_driver, split_lines
 from huggingface_hub import hf_hub_download
-from transformers import AutoTokenizer, PreTrainedTokenizerBase
+from transformers import PreTrainedTokenizerBase, XLMRobertaTokenizer
 
 LABEL_SUFFIXES = {
     ".tags",
@@ -83,7 +83,7 @@ def main() -> int:
     arguments = parser.parse_args()
 
     model = hf_hub_download(arguments.encoder, "sentencepiece.bpe.model", local_files_only=True)
-    tokenizer = AutoTokenizer.from_pretrained(arguments.encoder, local_files_only=True)
+    tokenizer = XLMRobertaTokenizer.from_pretrained(arguments.encoder, local_files_only=True)
     lines = distinct_lines(arguments.folder)
     whole = check("whole", tokenizer, lines, encode_whole(model, lines))
     lines = list(dict.fromkeys(run_driver("print_words", lines)))
