@@ -1,5 +1,7 @@
 #include "host/formats/wmt_set.h"
 
+#include "host/formats/lockstep.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -12,7 +14,6 @@ static const char UNSCORED[] = "'qed score --on-error flag' writes that for a ro
 typedef struct {
     qed_lines *lines; // NULL if the set has no such file
     qed_line line;    // the current one
-    bool ended;
 } set_file;
 
 struct qed_wmt_set {
@@ -99,42 +100,19 @@ static bool fail_at(const set_file *file, GError **error, const char *format, ..
                     file->line.number, cause);
 }
 
-// At its end a file keeps the number of its last line.
-static bool advance(set_file *file, GError **error)
+// Moves every file of `count` sets, at most two, to its next line, whose `number` it gives.
+static qed_read advance(qed_wmt_set *const *sets, size_t count, size_t *number, GError **error)
 {
-    qed_line line = {0};
-    const qed_read read = qed_lines_next(file->lines, &line, error);
-    file->ended = read != QED_READ_ROW;
-    if (read != QED_READ_ROW)
-        return read == QED_READ_END;
-    file->line = line;
-    return !line.problem || qed_fail(error, QED_ERROR_INPUT, "%s", line.problem);
-}
-
-static bool check_same_end(set_file *first, set_file *second, GError **error)
-{
-    if (first->ended == second->ended)
-        return true;
-    for (set_file *longer = first->ended ? second : first; !longer->ended;)
-        if (!advance(longer, error))
-            return false;
-    return qed_fail(error, QED_ERROR_INPUT, "unequal line counts: %s has %zu, %s has %zu",
-                    qed_lines_name(first->lines), first->line.number, qed_lines_name(second->lines),
-                    second->line.number);
-}
-
-// Moves each file to its next line, in step with `*leader`, which the first file becomes if NULL.
-static bool advance_set(qed_wmt_set *set, set_file **leader, GError **error)
-{
-    for (set_file *file = set->files; file < set->files + FILE_KINDS; file++) {
-        if (!file->lines)
-            continue;
-        if (!*leader)
-            *leader = file;
-        if (!advance(file, error) || !check_same_end(*leader, file, error))
-            return false;
+    qed_lines *files[2 * FILE_KINDS];
+    qed_line lines[2 * FILE_KINDS];
+    for (size_t i = 0; i < count * FILE_KINDS; i++)
+        files[i] = sets[i / FILE_KINDS]->files[i % FILE_KINDS].lines;
+    const qed_read read = qed_lockstep_next_sound(files, count * FILE_KINDS, lines, error);
+    for (size_t i = 0; read == QED_READ_ROW && i < count * FILE_KINDS; i++) {
+        sets[i / FILE_KINDS]->files[i % FILE_KINDS].line = lines[i];
+        *number = MAX(*number, lines[i].number);
     }
-    return true;
+    return read;
 }
 
 static char *take_text(qed_wmt_set *set, const set_file *file, word_count *count)
@@ -248,16 +226,14 @@ static bool take_example(qed_wmt_set *set, size_t line, word_counts *counts, qed
 static qed_read read_in_step(qed_wmt_set *const *sets, qed_example *const *examples, int count,
                              GError **error)
 {
-    set_file *leader = NULL;
-    for (int i = 0; i < count; i++)
-        if (!advance_set(sets[i], &leader, error))
-            return QED_READ_FAILED;
-    if (!leader || leader->ended)
-        return QED_READ_END;
+    size_t line = 0;
+    const qed_read read = advance(sets, count, &line, error);
+    if (read != QED_READ_ROW)
+        return read;
 
     word_counts counts = {0};
     for (int i = 0; i < count; i++) {
-        if (!take_example(sets[i], leader->line.number, &counts, examples[i], error)) {
+        if (!take_example(sets[i], line, &counts, examples[i], error)) {
             while (i-- > 0)
                 qed_example_clear(examples[i]);
             return QED_READ_FAILED;

@@ -109,8 +109,8 @@ static void predictions_must_fit_the_gold_set(G_GNUC_UNUSED void **state)
 {
     write_sets();
     write_text("long.hter", "0\n0\n0\n0\n0\n");
-    assert_refused("gold long", 1, "gold.mt has 3, long.hter has 5");
-    assert_refused("ours long", 1, "ours.tags has 3, long.hter has 5");
+    assert_refused("gold long", 1, "gold.mt has 3 lines but long.hter has 5");
+    assert_refused("ours long", 1, "ours.tags has 3 lines but long.hter has 5");
     write_text("raw.source_tags", "OK OK\nOK OK\nOK\n");
     assert_refused("gold raw", 1, "raw.source_tags:2: found 2 tags, expected 1");
     assert_refused("gold raw", 1, "--pretokenized");

@@ -91,8 +91,8 @@ static void faults_are_named_with_file_and_line(G_GNUC_UNUSED void **state)
     assert_spoils_training("set.hter", "0\n\n", "set.hter:2: expected one finite number");
     assert_spoils_training("set.hter", "0\n1e99\n", "set.hter:2: expected one finite number");
     assert_spoils_training("set.mt", "das Haus\n\xFF\n", "set.mt:2: ");
-    assert_spoils_training("set.hter", "0\n", "set.src has 2, set.hter has 1");
-    assert_spoils_training("set.hter", "0\n0\n0\n0\n", "set.src has 2, set.hter has 4");
+    assert_spoils_training("set.hter", "0\n", "set.src has 2 lines but set.hter has 1");
+    assert_spoils_training("set.hter", "0\n0\n0\n0\n", "set.src has 2 lines but set.hter has 4");
 }
 
 static void training_asks_for_more_than_evaluation(G_GNUC_UNUSED void **state)

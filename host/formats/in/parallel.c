@@ -1,53 +1,21 @@
 // Two files, line for line. Blank lines are rows here.
 #include "host/formats/in/source.h"
-
-static bool count_lines_left(qed_lines *lines, size_t *count, GError **error)
-{
-    qed_line line;
-    qed_read status;
-    while ((status = qed_lines_next(lines, &line, error)) == QED_READ_ROW)
-        ++*count;
-    return status == QED_READ_END;
-}
-
-// `longer` has just given `extra`, the first line that the other file lacks.
-static qed_step fail_unequal(qed_source *source, qed_lines *longer, const qed_line *extra,
-                             GError **error)
-{
-    const size_t fewer = extra->number - 1;
-    size_t more = extra->number;
-    if (!count_lines_left(longer, &more, error))
-        return QED_STEP_FAILED;
-    const size_t src_count = longer == source->lines ? more : fewer;
-    const size_t mt_count = longer == source->lines ? fewer : more;
-    qed_fail(error, QED_ERROR_INPUT,
-             "%s has %zu line%s but %s has %zu; they must match line for line",
-             qed_lines_name(source->lines), src_count, src_count == 1 ? "" : "s",
-             qed_lines_name(source->state), mt_count);
-    return QED_STEP_FAILED;
-}
+#include "host/formats/lockstep.h"
 
 static qed_step step(qed_source *source, qed_segment *row, GError **error)
 {
-    qed_lines *mt_lines = source->state;
-    if (!source->may_wait && qed_lines_would_wait(mt_lines))
+    enum { SRC, MT, SIDES };
+    qed_lines *const files[SIDES] = {source->lines, source->state};
+    if (!source->may_wait && (qed_lines_would_wait(files[MT]) || qed_lines_would_wait(files[SRC])))
         return QED_STEP_WAIT;
-    qed_line src, mt;
-    const qed_step src_status = qed_source_next_line(source, &src, error);
-    if (src_status == QED_STEP_FAILED || src_status == QED_STEP_WAIT)
-        return src_status;
-    const qed_step mt_status = (qed_step)qed_lines_next(mt_lines, &mt, error);
-    if (mt_status == QED_STEP_FAILED)
-        return mt_status;
-    if (src_status != mt_status)
-        return src_status == QED_STEP_ROW ? fail_unequal(source, source->lines, &src, error)
-                                          : fail_unequal(source, mt_lines, &mt, error);
-    if (src_status == QED_STEP_ROW) {
-        row->src = src.problem ? NULL : g_strdup(src.text);
-        row->mt = mt.problem ? NULL : g_strdup(mt.text);
-        row->problem = g_strdup(src.problem ? src.problem : mt.problem);
+    qed_line lines[SIDES];
+    const qed_read read = qed_lockstep_next(files, SIDES, lines, error);
+    if (read == QED_READ_ROW) {
+        row->src = lines[SRC].problem ? NULL : g_strdup(lines[SRC].text);
+        row->mt = lines[MT].problem ? NULL : g_strdup(lines[MT].text);
+        row->problem = g_strdup(lines[SRC].problem ? lines[SRC].problem : lines[MT].problem);
     }
-    return src_status;
+    return (qed_step)read;
 }
 
 // Reading costs little beside scoring, so a run that would fail late fails now.
