@@ -5,6 +5,7 @@
 qed_command qed_command_score;
 
 qed_command qed_command_eval;
+qed_command qed_command_label;
 
 qed_command qed_command_train;
 

@@ -14,6 +14,7 @@ static const struct {
     {"score", NULL, "estimate the quality of machine translations"},
 
     {"eval", qed_command_eval, "measure predictions against gold labels"},
+    {"label", qed_command_label, "compute training labels from post-edits"},
 
     {"train", NULL, "make a model from labelled translations"},
 

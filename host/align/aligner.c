@@ -1,0 +1,226 @@
+#include "host/align/aligner.h"
+
+#include "host/align/lexicon.h"
+#include "host/base/work.h"
+
+#include <math.h>
+
+enum { LONGEST_PIECE = 256, MAX_CELLS = 26 << 20, ROUNDS = 5 };
+
+static const float EMPTY_WORD_PRIOR = 0.1F;
+static const float TENSION = 3;       // how strongly links are drawn to the diagonal
+static const float TWIN_BONUS = 1;    // as if words that are spelled alike had been linked before
+static const float SMOOTHING = 0.01F; // the same for any two words that met
+static const float LEAST_PROBABILITY = 1e-9F;
+
+typedef struct {
+    int counts[QED_SIDES]; // of words
+} pair_size;
+
+struct qed_aligner {
+    qed_lexicon lexicon;
+    GArray *sizes, *cells; // of the training pairs, one after the other
+    // For each lexicon entry, the probability of its word on that side, given the other.
+    float *probabilities[QED_SIDES];
+};
+
+// A sentence pair as one direction sees it: each word of one side chooses a word of the other.
+// Positions count from 1 here, and 0 is the empty word.
+typedef struct {
+    const uint32_t *cells;
+    const float *probabilities;
+    int choosers, candidates;
+    size_t chooser_stride, candidate_stride;
+    float growth[LONGEST_PIECE + 1]; // exp(TENSION * relative position) of each candidate
+} direction;
+
+static size_t count_cells(pair_size size)
+{
+    return (size_t)(size.counts[QED_SOURCE_SIDE] + 1) * (size.counts[QED_TARGET_SIDE] + 1);
+}
+
+static float growth_at(int position, int count)
+{
+    return expf(TENSION * ((float)position - 0.5F) / (float)count);
+}
+
+static void face(direction *view, const qed_aligner *aligner, const uint32_t *cells, pair_size size,
+                 size_t side)
+{
+    const size_t strides[QED_SIDES] = {size.counts[QED_TARGET_SIDE] + 1, 1};
+    view->cells = cells;
+    view->probabilities = aligner->probabilities[side];
+    view->choosers = size.counts[side];
+    view->candidates = size.counts[!side];
+    view->chooser_stride = strides[side];
+    view->candidate_stride = strides[!side];
+    for (int i = 1; i <= view->candidates; i++)
+        view->growth[i] = growth_at(i, view->candidates);
+}
+
+static uint32_t entry_at(const direction *view, int chooser, int candidate)
+{
+    return view->cells[chooser * view->chooser_stride + candidate * view->candidate_stride];
+}
+
+// Gives each candidate a weight in proportion to its chance, and returns their sum. The prior is
+// exp(-TENSION * distance), written as a ratio to save an exponential a cell.
+static float weigh_candidates(const direction *view, int chooser, float *weights)
+{
+    const float own = growth_at(chooser, view->choosers);
+    float prior_sum = 0, sum = 0;
+    for (int i = 1; i <= view->candidates; i++) {
+        const float prior = MIN(own, view->growth[i]) / MAX(own, view->growth[i]);
+        weights[i] = prior * view->probabilities[entry_at(view, chooser, i)];
+        prior_sum += prior;
+        sum += weights[i];
+    }
+    weights[0] = prior_sum * EMPTY_WORD_PRIOR / (1 - EMPTY_WORD_PRIOR) *
+                 view->probabilities[entry_at(view, chooser, 0)];
+    return sum + weights[0];
+}
+
+static void count_expected_links(const qed_aligner *aligner, size_t side, float *counts)
+{
+    const uint32_t *cells = (const uint32_t *)aligner->cells->data;
+    direction view;
+    float weights[LONGEST_PIECE + 1];
+    for (guint pair = 0; pair < aligner->sizes->len; pair++) {
+        const pair_size size = g_array_index(aligner->sizes, pair_size, pair);
+        face(&view, aligner, cells, size, side);
+        for (int chooser = 1; chooser <= view.choosers; chooser++) {
+            const float scale = 1 / weigh_candidates(&view, chooser, weights);
+            for (int i = 0; i <= view.candidates; i++)
+                counts[entry_at(&view, chooser, i)] += weights[i] * scale;
+        }
+        cells += count_cells(size);
+    }
+}
+
+// Close to exp(digamma(count)), as in variational Bayes. It keeps rare words from claiming
+// everything that stands near them.
+static float discount(float count)
+{
+    return count > 1 ? count - 0.5F : count * count / 2;
+}
+
+static void estimate_probabilities(qed_aligner *aligner, size_t side, float *counts)
+{
+    const GArray *entries = aligner->lexicon.entries;
+    g_autofree double *totals = g_new0(double, aligner->lexicon.partners->len);
+    for (guint i = QED_UNSEEN_TWINS + 1; i < entries->len; i++) {
+        const uint32_t *words = g_array_index(entries, qed_lexicon_entry, i).words;
+        counts[i] += words[side] == words[!side] ? TWIN_BONUS : SMOOTHING;
+        totals[words[!side]] += counts[i];
+    }
+    for (guint i = QED_UNSEEN_TWINS + 1; i < entries->len; i++) {
+        const uint32_t given = g_array_index(entries, qed_lexicon_entry, i).words[!side];
+        aligner->probabilities[side][i] =
+            MAX(LEAST_PROBABILITY, discount(counts[i]) / discount((float)totals[given]));
+    }
+}
+
+// One thread does all of a direction's sums, so their order is fixed.
+static bool train_direction(void *context, size_t side, G_GNUC_UNUSED size_t end,
+                            G_GNUC_UNUSED GError **error)
+{
+    qed_aligner *aligner = context;
+    const guint entries = aligner->lexicon.entries->len;
+    float *probabilities = aligner->probabilities[side] = g_new(float, entries);
+    for (guint i = 0; i < entries; i++)
+        probabilities[i] = i == QED_UNSEEN_PAIR ? LEAST_PROBABILITY : 1;
+    for (int round = 0; round < ROUNDS; round++) {
+        g_autofree float *counts = g_new0(float, entries);
+        count_expected_links(aligner, side, counts);
+        estimate_probabilities(aligner, side, counts);
+    }
+    return true;
+}
+
+qed_aligner *qed_aligner_new(void)
+{
+    qed_aligner *aligner = g_new0(qed_aligner, 1);
+    qed_lexicon_init(&aligner->lexicon);
+    aligner->sizes = g_array_new(false, false, sizeof(pair_size));
+    aligner->cells = g_array_new(false, false, sizeof(uint32_t));
+    return aligner;
+}
+
+void qed_aligner_free(qed_aligner *aligner)
+{
+    if (!aligner)
+        return;
+    qed_lexicon_clear(&aligner->lexicon);
+    g_array_unref(aligner->sizes);
+    g_array_unref(aligner->cells);
+    for (int side = 0; side < QED_SIDES; side++)
+        g_free(aligner->probabilities[side]);
+    g_free(aligner);
+}
+
+void qed_aligner_add(qed_aligner *aligner, const qed_sentence *src, const qed_sentence *target)
+{
+    const pair_size size = {{(int)src->count, (int)target->count}};
+    const guint used = aligner->cells->len;
+    if (!src->count || !target->count || qed_count_pieces(src, target, LONGEST_PIECE) > 1 ||
+        used + count_cells(size) > MAX_CELLS)
+        return;
+    g_array_append_val(aligner->sizes, size);
+    g_array_set_size(aligner->cells, used + count_cells(size));
+    qed_lexicon_learn(&aligner->lexicon, src, target,
+                      &g_array_index(aligner->cells, uint32_t, used));
+}
+
+void qed_aligner_train(qed_aligner *aligner, unsigned threads)
+{
+    qed_share_work(train_direction, aligner, QED_SIDES, 1, threads, NULL);
+}
+
+// Gives each word of `side` its likeliest partner, counted from 0, or -1 for none.
+static void choose_partners(const qed_aligner *aligner, const uint32_t *cells, pair_size size,
+                            size_t side, int *partners)
+{
+    direction view;
+    float weights[LONGEST_PIECE + 1];
+    face(&view, aligner, cells, size, side);
+    for (int chooser = 1; chooser <= view.choosers; chooser++) {
+        weigh_candidates(&view, chooser, weights);
+        int best = 0;
+        for (int i = 1; i <= view.candidates; i++)
+            best = weights[i] > weights[best] ? i : best;
+        partners[chooser - 1] = best - 1;
+    }
+}
+
+static GArray *align_piece(const qed_aligner *aligner, const qed_sentence *src,
+                           const qed_sentence *target)
+{
+    const pair_size size = {{(int)src->count, (int)target->count}};
+    g_autofree uint32_t *cells = g_new(uint32_t, count_cells(size));
+    qed_lexicon_look_up(&aligner->lexicon, src, target, cells);
+    int partners[QED_SIDES][LONGEST_PIECE];
+    for (size_t side = 0; side < QED_SIDES; side++)
+        choose_partners(aligner, cells, size, side, partners[side]);
+    return qed_join_directions(partners[QED_SOURCE_SIDE], size.counts[QED_SOURCE_SIDE],
+                               partners[QED_TARGET_SIDE], size.counts[QED_TARGET_SIDE]);
+}
+
+GArray *qed_align(const qed_aligner *aligner, const qed_sentence *src, const qed_sentence *target)
+{
+    GArray *links = g_array_new(false, false, sizeof(qed_link));
+    const unsigned pieces = qed_count_pieces(src, target, LONGEST_PIECE);
+    for (unsigned piece = 0; piece < pieces; piece++) {
+        unsigned src_start, target_start;
+        g_autoptr(qed_sentence) src_piece = qed_sentence_piece(src, piece, pieces, &src_start);
+        g_autoptr(qed_sentence) target_piece =
+            qed_sentence_piece(target, piece, pieces, &target_start);
+        g_autoptr(GArray) found = align_piece(aligner, src_piece, target_piece);
+        for (guint i = 0; i < found->len; i++) {
+            qed_link link = g_array_index(found, qed_link, i);
+            link.src += src_start;
+            link.target += target_start;
+            g_array_append_val(links, link);
+        }
+    }
+    return links;
+}

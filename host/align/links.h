@@ -1,0 +1,21 @@
+// Word alignments: which source words go with which target words.
+#pragma once
+
+#include "host/base/error.h"
+
+#include <stdint.h>
+
+typedef struct {
+    uint32_t src, target; // word positions, from 0
+    bool mutual;          // each of the two words is the other's best choice
+} qed_link;
+
+// Reads blank-separated "i-j" pairs for sentences of the given lengths into a new array of
+// qed_link. The caller adds file and line to an error.
+GArray *qed_parse_links(const char *text, unsigned src_count, unsigned target_count,
+                        GError **error);
+
+// Joins the two directions of an alignment by grow-diag-final-and, into a new array of qed_link
+// ordered by source word. Each direction gives every word its partner, or -1.
+GArray *qed_join_directions(const int *target_of_src, int src_count, const int *src_of_target,
+                            int target_count);
