@@ -1,7 +1,10 @@
 // Jansson, with its values released at the end of their scope.
 #pragma once
 
-#include <glib.h>
+#include "host/base/error.h"
+
 #include <jansson.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+json_t *qed_json_load(const char *path, GError **error);

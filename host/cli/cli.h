@@ -19,6 +19,10 @@ typedef struct {
 bool qed_parse_options(const qed_usage *usage, const GOptionEntry *options,
                        const GOptionEntry *more, int *argc, char ***argv, GError **error);
 
+// Sets `chosen` to the position of `value` among `names`. A NULL `value` leaves it as it is.
+bool qed_parse_choice(const char *option, const char *value, const char *const *names, int count,
+                      int *chosen, GError **error);
+
 // Notices on standard error and, if that is a terminal, a progress bar.
 const qed_observer *qed_console(void);
 // Takes the progress bar off the screen.

@@ -10,3 +10,5 @@ qed_command qed_command_label;
 qed_command qed_command_train;
 
 qed_command qed_command_pull;
+qed_command qed_command_models;
+qed_command qed_command_devices;

@@ -11,7 +11,7 @@ static const struct {
     qed_command *run;
     const char *summary;
 } commands[] = {
-    {"score", NULL, "estimate the quality of machine translations"},
+    {"score", qed_command_score, "estimate the quality of machine translations"},
 
     {"eval", qed_command_eval, "measure predictions against gold labels"},
     {"label", qed_command_label, "compute training labels from post-edits"},
@@ -19,6 +19,8 @@ static const struct {
     {"train", NULL, "make a model from labelled translations"},
 
     {"pull", qed_command_pull, "download an encoder from the Hugging Face hub"},
+    {"models", qed_command_models, "describe models"},
+    {"devices", qed_command_devices, "list the OpenCL devices"},
 };
 
 static void print_usage(FILE *stream)

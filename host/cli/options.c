@@ -26,3 +26,18 @@ bool qed_parse_options(const qed_usage *usage, const GOptionEntry *options,
                         (*argv)[usage->max_operands + 1]);
     return true;
 }
+
+bool qed_parse_choice(const char *option, const char *value, const char *const *names, int count,
+                      int *chosen, GError **error)
+{
+    if (!value)
+        return true;
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (*chosen = 0; *chosen < count; ++*chosen) {
+        if (g_ascii_strcasecmp(value, names[*chosen]) == 0)
+            return true;
+        const char *lead = *chosen == 0 ? "" : *chosen + 1 < count ? ", " : " or ";
+        g_string_append_printf(known, "%s%s", lead, names[*chosen]);
+    }
+    return qed_fail(error, QED_ERROR_USAGE, "%s takes %s, not '%s'", option, known->str, value);
+}

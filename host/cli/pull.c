@@ -1,16 +1,15 @@
 #include "host/cli/commands.h"
 #include "host/hub/hub.h"
+#include "host/models/store.h"
 
 #include <stdio.h>
-
-static const char DEFAULT_ENCODER[] = "FacebookAI/xlm-roberta-base";
 
 static const qed_usage usage = {
     .operands = "[NAME]",
     .summary =
         "Downloads an encoder into the Hugging Face cache, verifies it and prints its folder.\n"
-        "NAME is a name on the hub, or a local folder to check; without it, the default\n"
-        "model's encoder. An interrupted download resumes, and a damaged file is replaced.\n"
+        "NAME is a qed model (default: " QED_DEFAULT_MODEL "), a name on the hub, or an encoder's\n"
+        "folder to check. An interrupted download resumes, and a damaged file is replaced.\n"
         "No other command uses the network to get a model.",
     .examples = "Examples:\n"
                 "  qed pull\n"
@@ -20,6 +19,15 @@ static const qed_usage usage = {
                 "opens private models, and HF_HUB_OFFLINE=1 only verifies what is there.\n",
     .max_operands = 1,
 };
+
+static bool pull(const char *name, const char *revision, GError **error)
+{
+    g_autofree char *folder = qed_hub_pull(name, revision, qed_console(), error);
+    qed_console_clear();
+    if (folder)
+        puts(folder);
+    return folder != NULL;
+}
 
 bool qed_command_pull(int argc, char **argv, GError **error)
 {
@@ -31,11 +39,16 @@ bool qed_command_pull(int argc, char **argv, GError **error)
     };
     if (!qed_parse_options(&usage, options, NULL, &argc, &argv, error))
         return false;
-    const char *name = argc > 1 ? argv[1] : DEFAULT_ENCODER;
-    g_autofree char *folder = qed_hub_pull(name, revision, qed_console(), error);
-    if (!folder)
-        return false;
-    qed_console_clear();
-    puts(folder);
-    return true;
+    const char *name = argc > 1 ? argv[1] : QED_DEFAULT_MODEL;
+    if (!qed_is_model(name))
+        return pull(name, revision, error);
+    if (revision)
+        return qed_fail(error, QED_ERROR_USAGE, "the model %s fixes its encoder's revision", name);
+    g_autoptr(qed_model) model = qed_model_describe(name, error);
+    for (unsigned i = 0; model && i < model->members->len; i++) {
+        const qed_member *member = model->members->pdata[i];
+        if (!pull(member->encoder.name, member->encoder.revision, error))
+            return false;
+    }
+    return model != NULL;
 }

@@ -43,7 +43,7 @@ bool qed_hub_is_sharded(const char *folder)
     return !has_file(folder, QED_HUB_WEIGHTS) && has_file(folder, QED_HUB_SHARD_INDEX);
 }
 
-static GPtrArray *needed_files(const char *folder, GError **error)
+GPtrArray *qed_hub_files(const char *folder, GError **error)
 {
     const bool sharded = qed_hub_is_sharded(folder);
     GPtrArray *files =
@@ -59,7 +59,7 @@ static GPtrArray *needed_files(const char *folder, GError **error)
 
 bool qed_hub_check_files(const char *folder, const char *label, GError **error)
 {
-    g_autoptr(GPtrArray) files = needed_files(folder, error);
+    g_autoptr(GPtrArray) files = qed_hub_files(folder, error);
     if (!files)
         return false;
     g_autoptr(GString) missing = g_string_new(NULL);

@@ -13,5 +13,8 @@ bool qed_hub_is_sharded(const char *folder);
 // The names of the shards that the index in `folder` lists, each once, all plain file names.
 GPtrArray *qed_hub_shards(const char *folder, GError **error);
 
+// The names of all the files of the encoder in `folder`.
+GPtrArray *qed_hub_files(const char *folder, GError **error);
+
 // Fails with "LABEL lacks FILE, FILE" unless `folder` holds a whole encoder.
 bool qed_hub_check_files(const char *folder, const char *label, GError **error);

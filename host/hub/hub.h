@@ -12,7 +12,3 @@ char *qed_hub_locate(const char *name, const char *revision, GError **error);
 // Downloads what the cache lacks of an encoder, checks it, and returns its folder.
 char *qed_hub_pull(const char *name, const char *revision, const qed_observer *observer,
                    GError **error);
-
-// The SHA-256 of a file of a snapshot, read from the name of the blob that it links to and so free
-// of cost. NULL for any other file.
-char *qed_hub_known_sha256(const char *path);

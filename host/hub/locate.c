@@ -1,5 +1,4 @@
 // Finds an encoder on this machine.
-#include "host/base/digest.h"
 #include "host/hub/cache.h"
 #include "host/hub/encoder_files.h"
 #include "host/hub/hub.h"
@@ -32,10 +31,4 @@ char *qed_hub_locate(const char *name, const char *revision, GError **error)
         qed_fail(error, QED_ERROR_MODEL, "%s; get it with 'qed pull %s%s%s'", cause->message, name,
                  revision ? " --revision " : "", revision ? revision : "");
     return folder;
-}
-
-char *qed_hub_known_sha256(const char *path)
-{
-    g_autofree char *hash = qed_hub_linked_hash(path);
-    return qed_is_digest(hash, QED_SHA256_DIGITS) ? g_steal_pointer(&hash) : NULL;
 }

@@ -98,16 +98,6 @@ static void the_cache_has_the_layout_of_huggingface_hub(G_GNUC_UNUSED void **sta
     assert_string_equal(link, "../../blobs/9e26dfeeb6e641a33dae4961196235bdb965b21b");
 }
 
-static void only_a_link_to_a_large_blob_has_a_known_sha256(G_GNUC_UNUSED void **state)
-{
-    succeeds(PULL " && cp " SNAPSHOT "/model.safetensors copy");
-    g_autofree char *expected = mock_hub_hash(hub, "model.safetensors");
-    g_autofree char *known = qed_hub_known_sha256(SNAPSHOT "/model.safetensors");
-    assert_string_equal(known, expected);
-    assert_null(qed_hub_known_sha256(SNAPSHOT "/config.json"));
-    assert_null(qed_hub_known_sha256("copy"));
-}
-
 static void variables_move_the_cache(G_GNUC_UNUSED void **state)
 {
     succeeds("HF_HUB_CACHE=chosen " PULL " && test -d chosen/models--acme--encoder/snapshots");
@@ -306,7 +296,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         hub_test(the_cache_has_the_layout_of_huggingface_hub),
-        hub_test(only_a_link_to_a_large_blob_has_a_known_sha256),
         hub_test(variables_move_the_cache),
         hub_test(a_whole_commit_needs_no_connection),
         hub_test(offline_mode_never_connects),

@@ -38,8 +38,8 @@ int leave_scratch(void **state)
 
 void write_bytes(const char *path, const void *bytes, size_t length)
 {
-    assert_true(g_file_set_contents_full(path, bytes, (gssize)length, G_FILE_SET_CONTENTS_NONE,
-                                         0666, NULL));
+    assert_true(g_file_set_contents_full(path, bytes, (gssize)length,
+                                         G_FILE_SET_CONTENTS_CONSISTENT, 0666, NULL));
 }
 
 void write_text(const char *path, const char *text)

@@ -34,11 +34,19 @@ static void put_real(GString *out, const char *lead, float number)
         g_string_append(out, "null");
 }
 
+// Where the missing words would go: before the next word, or after the last.
+static unsigned gap_offset(const GArray *words, unsigned gap)
+{
+    if (gap < words->len)
+        return g_array_index(words, qed_word, gap).start;
+    return gap > 0 ? g_array_index(words, qed_word, gap - 1).end : 0;
+}
+
 static void put_place(GString *out, const qed_result *result, qed_tag_kind kind, unsigned index)
 {
     char place[64];
     if (kind == QED_GAPS) {
-        g_snprintf(place, sizeof place, "\"at\": %u", index);
+        g_snprintf(place, sizeof place, "\"at\": %u", gap_offset(result->mt_words, index));
     } else {
         qed_word word;
         const char *text = qed_word_at(result, kind, index, &word);

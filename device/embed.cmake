@@ -1,0 +1,22 @@
+# Writes OUTPUT, a C file that holds every kernel family in FOLDER with its includes resolved.
+
+function(read_with_includes name result)
+  file(READ ${FOLDER}/${name} text)
+  while(text MATCHES "#include \"([a-z_]+\\.h)\"")
+    set(header ${CMAKE_MATCH_1})
+    read_with_includes(${header} included)
+    string(REPLACE "#include \"${header}\"" "${included}" text "${text}")
+  endwhile()
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+set(code "#include \"device/sources.h\"\n")
+file(GLOB families RELATIVE ${FOLDER} ${FOLDER}/*.cl)
+foreach(file ${families})
+  cmake_path(GET file STEM family)
+  read_with_includes(${file} text)
+  string(HEX "${text}" bytes)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  string(APPEND code "const char qed_source_${family}[] = {${bytes}0};\n")
+endforeach()
+file(WRITE ${OUTPUT} "${code}")

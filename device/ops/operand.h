@@ -1,0 +1,9 @@
+#pragma once
+
+#include "device/internal.h"
+#include "device/ops/linear.h"
+
+// What a kernel declares as OPERAND_PARAMETERS.
+#define OPERAND(to)                                                                                \
+    BUFFER((to).rows), BUFFER((to).layer->packed), INTEGER((to).layer->outputs),                   \
+        INTEGER((to).layer->inputs)

@@ -1,0 +1,26 @@
+#include "device/ops/rows.h"
+
+#include "device/ops/operand.h"
+#include "device/sources.h"
+
+static void run(const qed_backend *backend, const char *name, int rows, int width,
+                const qed_argument *arguments)
+{
+    g_autofree char *defines = g_strdup_printf("%s -DWIDTH=%d", backend->defines, width);
+    qed_launch(backend->device, (qed_kernel){qed_source_rows, name, defines}, rows, 1, arguments);
+}
+
+void qed_to_operand(qed_buffer *x, int rows, qed_operand to)
+{
+    run(to.layer->backend, "to_operand", rows, to.layer->inputs, ARGUMENTS(BUFFER(x), OPERAND(to)));
+}
+
+void qed_layer_norm(const qed_norm *norm, qed_buffer *x, int rows, qed_mix mix, qed_operand next)
+{
+    static const qed_linear nowhere;
+    if (!next.layer)
+        next.layer = &nowhere;
+    run(norm->backend, "layer_norm", rows, norm->width,
+        ARGUMENTS(BUFFER(x), BUFFER(norm->affine), REAL(norm->epsilon), BUFFER(mix.sum),
+                  REAL(mix.weight), OPERAND(next)));
+}

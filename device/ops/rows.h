@@ -1,0 +1,24 @@
+// Operations on whole rows of f32.
+#pragma once
+
+#include "device/ops/linear.h"
+
+// to = x[rows][inputs]
+void qed_to_operand(qed_buffer *x, int rows, qed_operand to);
+
+typedef struct {
+    qed_backend *backend;
+    int width;
+    float epsilon;
+    qed_buffer *affine; // gain[width], then bias[width]
+} qed_norm;
+
+// A weighted sum of several layers' outputs. A weight of 0 leaves it alone.
+typedef struct {
+    qed_buffer *sum;
+    float weight;
+} qed_mix;
+
+// Normalises x[rows][width] in place, adds the result to `mix`, and writes it to `next` unless
+// that has no layer.
+void qed_layer_norm(const qed_norm *norm, qed_buffer *x, int rows, qed_mix mix, qed_operand next);

@@ -1,0 +1,165 @@
+#include "device/ops/trial.h"
+
+#include "device/ops/attention.h"
+#include "device/ops/reference.h"
+#include "device/ops/rows.h"
+
+#include <math.h>
+
+double qed_trial_tolerance(qed_precision precision)
+{
+    return (const double[QED_PRECISIONS]){5e-6, 8e-3, 2.5e-2}[precision];
+}
+
+float *qed_random_floats(GRand *random, size_t count, float centre, float spread)
+{
+    float *values = g_new(float, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = centre + (float)g_rand_double_range(random, -spread, spread);
+    return values;
+}
+
+// A layer with random weights, and room for its operand.
+typedef struct {
+    qed_linear linear;
+    qed_operand operand;
+    float *weights, *bias;
+    int rows;
+} layer;
+
+static layer *layer_new(qed_linear linear, int rows, GRand *random)
+{
+    const size_t n = (size_t)linear.outputs, k = (size_t)linear.inputs;
+    layer *made = g_new0(layer, 1);
+    made->linear = linear;
+    made->rows = rows;
+    made->weights = qed_random_floats(random, n * k, 0, 2 / sqrtf((float)k));
+    made->bias = qed_random_floats(random, n, 0, 0.2F);
+    g_autofree float *moments = qed_random_floats(random, 2 * k, 0.2F, 0.1F);
+    qed_linear_pack(&made->linear, made->weights, made->bias, moments);
+    made->operand.layer = &made->linear;
+    made->operand.rows = qed_buffer_new(linear.backend->device, qed_operand_size(&linear, rows));
+    return made;
+}
+
+static void layer_free(layer *old)
+{
+    qed_buffer_free(old->linear.packed);
+    qed_buffer_free(old->operand.rows);
+    g_free(old->weights);
+    g_free(old->bias);
+    g_free(old);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(layer, layer_free)
+
+static float *expected_outputs(const layer *of, const float *x)
+{
+    float *y = g_new(float, (size_t)of->rows * of->linear.outputs);
+    qed_reference_linear(x, of->weights, of->bias, y, of->rows, of->linear.outputs,
+                         of->linear.inputs);
+    return y;
+}
+
+// Gives the layer a random operand, and returns it.
+static float *feed(const layer *to, GRand *random)
+{
+    const size_t count = (size_t)to->rows * to->linear.inputs;
+    float *x = qed_random_floats(random, count, 0.3F, 2);
+    g_autoptr(qed_buffer) rows = qed_buffer_copy(to->linear.backend->device, x, sizeof *x * count);
+    qed_to_operand(rows, to->rows, to->operand);
+    return x;
+}
+
+// The error of adding the last layer's outputs to a residual, if its operand should hold `x`.
+static double final_error(const layer *last, const float *x, GRand *random)
+{
+    qed_device *device = last->linear.backend->device;
+    const size_t count = (size_t)last->rows * last->linear.outputs;
+    g_autofree float *expected = expected_outputs(last, x);
+    g_autofree float *actual = qed_random_floats(random, count, 0, 0.2F);
+    for (size_t i = 0; i < count; i++)
+        expected[i] += actual[i];
+    g_autoptr(qed_buffer) out = qed_buffer_copy(device, actual, sizeof *actual * count);
+    qed_linear_add(last->operand, last->rows, out);
+    qed_buffer_read(device, out, actual, sizeof *actual * count);
+    return qed_device_wait(device, NULL) ? qed_relative_error(actual, expected, count) : NAN;
+}
+
+double qed_trial_linear(qed_backend *backend, qed_trial_shape shape)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(layer) only = layer_new(
+        (qed_linear){backend, shape.outputs, shape.width, false, NULL}, shape.rows, random);
+    g_autofree float *x = feed(only, random);
+    return final_error(only, x, random);
+}
+
+double qed_trial_gelu(qed_backend *backend, qed_trial_shape shape)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    g_autoptr(layer) up = layer_new((qed_linear){backend, shape.outputs, shape.width, false, NULL},
+                                    shape.rows, random);
+    g_autoptr(layer) down = layer_new(
+        (qed_linear){backend, QED_WIDTH_STEP, shape.outputs, true, NULL}, shape.rows, random);
+    g_autofree float *x = feed(up, random);
+    qed_linear_gelu(up->operand, shape.rows, down->operand);
+    g_autofree float *inner = expected_outputs(up, x);
+    qed_reference_gelu(inner, (size_t)shape.rows * shape.outputs);
+    return final_error(down, inner, random);
+}
+
+double qed_trial_layer_norm(qed_backend *backend, qed_trial_shape shape)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    qed_device *device = backend->device;
+    const size_t count = (size_t)shape.rows * shape.width, size = sizeof(float) * count;
+    g_autoptr(layer) next = layer_new(
+        (qed_linear){backend, shape.outputs, shape.width, false, NULL}, shape.rows, random);
+    g_autofree float *x = qed_random_floats(random, count, 1, 2);
+    g_autofree float *affine = qed_random_floats(random, 2 * (size_t)shape.width, 0.5F, 0.5F);
+    g_autoptr(qed_buffer) parameters = qed_buffer_copy(device, affine, sizeof *x * 2 * shape.width);
+    g_autoptr(qed_buffer) rows = qed_buffer_copy(device, x, size);
+    g_autoptr(qed_buffer) mix = qed_buffer_new(device, size);
+    const qed_norm norm = {backend, shape.width, 0.1F, parameters};
+    qed_layer_norm(&norm, rows, shape.rows, (qed_mix){mix, 0.25F}, next->operand);
+    qed_reference_layer_norm(x, affine, norm.epsilon, shape.rows, shape.width);
+
+    g_autofree float *normalised = g_new0(float, count);
+    g_autofree float *mixed = g_new0(float, count);
+    qed_buffer_read(device, rows, normalised, size);
+    qed_buffer_read(device, mix, mixed, size);
+    const double operand_error = final_error(next, x, random);
+    for (size_t i = 0; i < count; i++)
+        mixed[i] /= 0.25F;
+    return operand_error + qed_relative_error(normalised, x, count) +
+           qed_relative_error(mixed, x, count);
+}
+
+// The sequence of `shape.rows` lies between two short ones, which it must not see.
+double qed_trial_attention(qed_backend *backend, qed_trial_shape shape)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    const int width = shape.width, rows = shape.rows + 4, ends[] = {0, 1, 1 + shape.rows, rows};
+    g_autoptr(layer) in =
+        layer_new((qed_linear){backend, 3 * width, width, false, NULL}, rows, random);
+    g_autoptr(layer) out =
+        layer_new((qed_linear){backend, shape.outputs, width, true, NULL}, rows, random);
+    g_autofree float *x = feed(in, random);
+    g_autofree float *qkv = expected_outputs(in, x);
+    g_autofree float *attended = g_new(float, (size_t)rows *width);
+    g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(qed_query_block));
+    for (size_t i = 0; i + 1 < G_N_ELEMENTS(ends); i++) {
+        qed_add_query_blocks(blocks, ends[i], ends[i + 1]);
+        qed_reference_attention(qkv + (size_t)ends[i] * 3 * width,
+                                attended + (size_t)ends[i] * width, ends[i + 1] - ends[i], width,
+                                shape.head_width);
+    }
+    g_autoptr(qed_buffer) panels =
+        qed_buffer_new(backend->device, qed_panels_size(&in->linear, rows));
+    g_autoptr(qed_buffer) table =
+        qed_buffer_copy(backend->device, blocks->data, sizeof(qed_query_block) * blocks->len);
+    qed_linear_panels(in->operand, rows, panels);
+    qed_attention(panels, &(qed_sequences){table, (int)blocks->len, rows}, shape.head_width,
+                  out->operand);
+    return final_error(out, attended, random);
+}

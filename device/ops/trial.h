@@ -1,0 +1,20 @@
+// Runs an operation on made-up numbers, on the device and in plain C.
+#pragma once
+
+#include "device/ops/backend.h"
+
+typedef struct {
+    int rows, width, outputs, head_width;
+} qed_trial_shape;
+
+// Returns the relative error, or NaN if the device failed. An operation that writes an operand is
+// followed by a linear layer, the only thing that can read one.
+typedef double qed_trial(qed_backend *backend, qed_trial_shape shape);
+
+qed_trial qed_trial_linear, qed_trial_gelu, qed_trial_layer_norm, qed_trial_attention;
+
+// The error that rounding to a precision explains.
+double qed_trial_tolerance(qed_precision precision);
+
+// `count` numbers spread evenly over centre +- spread.
+float *qed_random_floats(GRand *random, size_t count, float centre, float spread);

@@ -1,0 +1,5 @@
+// The text of each opencl/FAMILY.cl, embedded at build time.
+#pragma once
+
+extern const char qed_source_adam[], qed_source_attention[], qed_source_dense[],
+    qed_source_linear[], qed_source_pack[], qed_source_rows[];

@@ -1,0 +1,57 @@
+#include "host/cli/commands.h"
+#include "host/hub/hub.h"
+#include "host/models/store.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const qed_usage usage = {
+    .operands = "[MODEL...]",
+    .summary = "Describes the named models, or those that come with qed.",
+    .examples = "Examples:\n"
+                "  qed models\n"
+                "  qed models ./my-model\n",
+    .max_operands = G_MAXINT,
+};
+
+static void print_encoder(const char *model, const qed_encoder_pin *pin)
+{
+    g_autofree char *folder = qed_hub_locate(pin->name, pin->revision, NULL);
+    printf("  encoder    %s", pin->name);
+    if (!folder)
+        printf(" (missing; try 'qed pull %s')", model);
+    printf("\n");
+}
+
+static void print_model(const char *name, const qed_model *model)
+{
+    printf("%s%s\n  languages ", name, strcmp(name, QED_DEFAULT_MODEL) == 0 ? " (default)" : "");
+    for (unsigned i = 0; i < model->pairs->len; i++)
+        printf(" %s", (const char *)model->pairs->pdata[i]);
+    printf("%s\n", model->pairs->len > 0 ? "" : " not stated");
+    for (unsigned i = 0; i < model->members->len; i++)
+        print_encoder(name, &((const qed_member *)model->members->pdata[i])->encoder);
+    for (int precision = 0; precision < QED_PRECISIONS; precision++) {
+        const qed_fidelity *f = &model->fidelity[precision];
+        if (f->pairs > 0)
+            printf("  %-10s against f32, HTER differs by %.4f, %.2f%% of tags agree, metrics fall "
+                   "by %.4f: %s\n",
+                   qed_precision_names[precision], f->hter_difference, 100 * f->tag_agreement,
+                   f->metric_drop, qed_within_budget(f) ? "within budget" : "over budget");
+    }
+}
+
+bool qed_command_models(int argc, char **argv, GError **error)
+{
+    if (!qed_parse_options(&usage, (GOptionEntry[]){{0}}, NULL, &argc, &argv, error))
+        return false;
+    g_autoptr(GPtrArray) shipped = qed_shipped_models();
+    char **names = argc > 1 ? argv + 1 : (char **)shipped->pdata;
+    for (unsigned i = 0; i < (argc > 1 ? (unsigned)argc - 1 : shipped->len); i++) {
+        g_autoptr(qed_model) model = qed_model_describe(names[i], error);
+        if (!model)
+            return false;
+        print_model(names[i], model);
+    }
+    return true;
+}

@@ -1,0 +1,182 @@
+#include "host/models/manifest.h"
+
+#include <string.h>
+
+enum { FORMAT_VERSION = 1 };
+
+static bool unpack(json_t *value, GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    json_error_t cause;
+    const int status = json_vunpack_ex(value, &cause, JSON_STRICT, format, arguments);
+    va_end(arguments);
+    if (status == 0)
+        return true;
+    const char *unknown = strstr(cause.text, "left unpacked: ");
+    return unknown ? qed_fail(error, QED_ERROR_MODEL, "unknown setting%s", strchr(unknown, ':'))
+                   : qed_fail(error, QED_ERROR_MODEL, "%s", cause.text);
+}
+
+// Returns the position of `name` among `names`, or -1.
+static int choose(const char *setting, const char *name, const char *const *names, int count,
+                  GError **error)
+{
+    for (int i = 0; i < count; i++)
+        if (g_strcmp0(name, names[i]) == 0)
+            return i;
+    qed_fail(error, QED_ERROR_MODEL, "unknown %s '%s'", setting, name ? name : "");
+    return -1;
+}
+
+static bool parse_pin(json_t *value, qed_encoder_pin *pin, GError **error)
+{
+    qed_encoder_pin borrowed = {0};
+    if (!unpack(value, error, "{s:s, s?s, s:o}", "name", &borrowed.name, "revision",
+                &borrowed.revision, "sha256", &borrowed.sha256))
+        return false;
+    qed_encoder_pin_copy(pin, &borrowed);
+    return true;
+}
+
+static bool parse_outputs(const json_t *outputs, qed_member *member, GError **error)
+{
+    for (size_t i = 0; i < json_array_size(outputs); i++) {
+        const char *name = json_string_value(json_array_get(outputs, i));
+        const int output = choose("output", name, qed_output_names, QED_OUTPUTS, error);
+        if (output < 0)
+            return false;
+        member->supplies[output] = true;
+    }
+    return true;
+}
+
+static bool parse_numbers(json_t *mix, json_t *thresholds, qed_member *member, GError **error)
+{
+    double numbers[QED_TAG_KINDS];
+    for (size_t i = 0; i < json_array_size(mix); i++) {
+        if (!unpack(json_array_get(mix, i), error, "F", numbers))
+            return false;
+        g_array_append_vals(member->layer_mix, &(float){(float)numbers[0]}, 1);
+    }
+    if (!unpack(thresholds, error, "{s:F, s:F, s:F}", qed_output_names[0], &numbers[0],
+                qed_output_names[1], &numbers[1], qed_output_names[2], &numbers[2]))
+        return false;
+    for (int kind = 0; kind < QED_TAG_KINDS; kind++)
+        member->thresholds[kind] = (float)numbers[kind];
+    return true;
+}
+
+static bool parse_member(json_t *value, qed_member *member, GError **error)
+{
+    const char *architecture = NULL, *template = NULL, *pooling = NULL, *file = NULL,
+               *sha256 = NULL;
+    json_t *outputs = NULL, *encoder = NULL, *mix = NULL, *thresholds = NULL;
+    if (!unpack(value, error, "{s:s, s:o, s:o, s:s, s:o, s:s, s:o, s:{s:s, s:s}}", "architecture",
+                &architecture, "outputs", &outputs, "encoder", &encoder, "template", &template,
+                "layer_mix", &mix, "pooling", &pooling, "thresholds", &thresholds, "weights",
+                "file", &file, "sha256", &sha256) ||
+        choose("architecture", architecture, (const char *[]){"bering"}, 1, error) < 0)
+        return false;
+    if (strchr(file, '/'))
+        return qed_fail(error, QED_ERROR_MODEL, "the weights '%s' are not a plain file name", file);
+    member->template = g_strdup(template);
+    member->weights_file = g_strdup(file);
+    member->weights_sha256 = g_strdup(sha256);
+    const int pooled = choose("pooling", pooling, qed_pooling_names, QED_POOLINGS, error);
+    member->pooling = (qed_pooling)MAX(pooled, 0);
+    qed_template parsed;
+    return pooled >= 0 && qed_template_parse(template, &parsed, error) &&
+           parse_outputs(outputs, member, error) && parse_pin(encoder, &member->encoder, error) &&
+           parse_numbers(mix, thresholds, member, error);
+}
+
+static bool parse_fidelity(json_t *all, qed_model *model, GError **error)
+{
+    for (void *at = json_object_iter(all); at; at = json_object_iter_next(all, at)) {
+        const int precision = choose("precision", json_object_iter_key(at), qed_precision_names,
+                                     QED_PRECISIONS, error);
+        qed_fidelity *to = &model->fidelity[MAX(precision, 0)];
+        int pairs = 0;
+        if (precision < 0 ||
+            !unpack(json_object_iter_value(at), error, "{s:i, s:F, s:F, s:F}", "pairs", &pairs,
+                    "hter_difference", &to->hter_difference, "tag_agreement", &to->tag_agreement,
+                    "metric_drop", &to->metric_drop))
+            return false;
+        to->pairs = (size_t)MAX(pairs, 0);
+    }
+    return true;
+}
+
+static bool parse_lists(const json_t *pairs, const json_t *members, qed_model *model,
+                        GError **error)
+{
+    for (size_t i = 0; i < json_array_size(pairs); i++) {
+        const char *pair = NULL;
+        if (!unpack(json_array_get(pairs, i), error, "s", &pair))
+            return false;
+        g_ptr_array_add(model->pairs, g_strdup(pair));
+    }
+    for (size_t i = 0; i < json_array_size(members); i++)
+        if (!parse_member(json_array_get(members, i), qed_model_add_member(model), error))
+            return false;
+    return model->members->len > 0 || qed_fail(error, QED_ERROR_MODEL, "it has no members");
+}
+
+qed_model *qed_manifest_parse(json_t *manifest, GError **error)
+{
+    json_int_t version = json_integer_value(json_object_get(manifest, "format_version"));
+    if (version != FORMAT_VERSION) {
+        qed_fail(error, QED_ERROR_MODEL, "format_version is %lld, but this qed reads version %d",
+                 (long long)version, FORMAT_VERSION);
+        return NULL;
+    }
+    const char *name = NULL;
+    json_t *pairs = NULL, *members = NULL, *fidelity = NULL;
+    if (!unpack(manifest, error, "{s:I, s:s, s:o, s:o, s:o}", "format_version", &version, "name",
+                &name, "pairs", &pairs, "members", &members, "fidelity", &fidelity))
+        return NULL;
+    g_autoptr(qed_model) model = qed_model_new(name);
+    const bool sound =
+        parse_lists(pairs, members, model, error) && parse_fidelity(fidelity, model, error);
+    return sound ? g_steal_pointer(&model) : NULL;
+}
+
+static json_t *member_json(const qed_member *member)
+{
+    json_t *outputs = json_array(), *mix = json_array(), *thresholds = json_object();
+    for (int output = 0; output < QED_OUTPUTS; output++)
+        if (member->supplies[output])
+            json_array_append_new(outputs, json_string(qed_output_names[output]));
+    for (unsigned i = 0; i < member->layer_mix->len; i++)
+        json_array_append_new(mix, json_real(g_array_index(member->layer_mix, float, i)));
+    for (int kind = 0; kind < QED_TAG_KINDS; kind++)
+        json_object_set_new(thresholds, qed_output_names[kind],
+                            json_real(member->thresholds[kind]));
+    const qed_encoder_pin *pin = &member->encoder;
+    return json_pack("{s:s, s:o, s:{s:s, s:s*, s:O}, s:s, s:o, s:s, s:o, s:{s:s, s:s}}",
+                     "architecture", "bering", "outputs", outputs, "encoder", "name", pin->name,
+                     "revision", pin->revision, "sha256", pin->sha256, "template", member->template,
+                     "layer_mix", mix, "pooling", qed_pooling_names[member->pooling], "thresholds",
+                     thresholds, "weights", "file", member->weights_file, "sha256",
+                     member->weights_sha256);
+}
+
+json_t *qed_manifest_of(const qed_model *model)
+{
+    json_t *pairs = json_array(), *members = json_array(), *fidelity = json_object();
+    for (unsigned i = 0; i < model->pairs->len; i++)
+        json_array_append_new(pairs, json_string(model->pairs->pdata[i]));
+    for (unsigned i = 0; i < model->members->len; i++)
+        json_array_append_new(members, member_json(model->members->pdata[i]));
+    for (int precision = 0; precision < QED_PRECISIONS; precision++) {
+        const qed_fidelity *f = &model->fidelity[precision];
+        if (f->pairs > 0)
+            json_object_set_new(fidelity, qed_precision_names[precision],
+                                json_pack("{s:i, s:f, s:f, s:f}", "pairs", (int)f->pairs,
+                                          "hter_difference", f->hter_difference, "tag_agreement",
+                                          f->tag_agreement, "metric_drop", f->metric_drop));
+    }
+    return json_pack("{s:i, s:s, s:o, s:o, s:o}", "format_version", FORMAT_VERSION, "name",
+                     model->name, "pairs", pairs, "members", members, "fidelity", fidelity);
+}

@@ -1,0 +1,77 @@
+#include "host/models/model.h"
+
+const char *const qed_output_names[QED_OUTPUTS] = {"words", "gaps", "source", "hter"};
+const char *const qed_pooling_names[QED_POOLINGS] = {"mean", "first"};
+
+bool qed_within_budget(const qed_fidelity *fidelity)
+{
+    return fidelity->pairs > 0 && fidelity->hter_difference <= 0.005 &&
+           fidelity->tag_agreement >= 0.99 && fidelity->metric_drop <= 0.005;
+}
+
+static void member_free(void *old)
+{
+    qed_member *member = old;
+    qed_encoder_pin_clear(&member->encoder);
+    g_free(member->template);
+    g_array_unref(member->layer_mix);
+    g_free(member->weights_file);
+    g_free(member->weights_sha256);
+    qed_tensors_free(member->tensors);
+    g_free(member);
+}
+
+qed_model *qed_model_new(const char *name)
+{
+    qed_model *model = g_new0(qed_model, 1);
+    model->name = g_strdup(name);
+    model->pairs = g_ptr_array_new_with_free_func(g_free);
+    model->members = g_ptr_array_new_with_free_func(member_free);
+    return model;
+}
+
+qed_member *qed_model_add_member(qed_model *model)
+{
+    qed_member *member = g_new0(qed_member, 1);
+    member->layer_mix = g_array_new(false, true, sizeof(float));
+    g_ptr_array_add(model->members, member);
+    return member;
+}
+
+void qed_model_free(qed_model *model)
+{
+    if (!model)
+        return;
+    g_free(model->name);
+    g_free(model->folder);
+    g_ptr_array_unref(model->pairs);
+    g_ptr_array_unref(model->members);
+    g_free(model);
+}
+
+qed_precision qed_model_precision(const qed_model *model, const qed_device_info *device,
+                                  qed_gemm gemm)
+{
+    qed_precision best = QED_F32;
+    for (qed_precision each = QED_F32; each < QED_PRECISIONS; each++)
+        if (qed_within_budget(&model->fidelity[each]) &&
+            qed_precision_gain(device, gemm, each) > qed_precision_gain(device, gemm, best))
+            best = each;
+    return best;
+}
+
+char *qed_parse_pair(const char *text, GError **error)
+{
+    // With regions the two sides need a separator that the regions do not use.
+    g_autoptr(GRegex) pair =
+        g_regex_new("^(?|([a-z]{2,3})[-_]([a-z]{2,3})|"
+                    "([a-z]{2,3})(?:[-_]\\w+)*[:>/]([a-z]{2,3})(?:[-_]\\w+)*)$",
+                    G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(pair, text, 0, &match)) {
+        qed_fail(error, QED_ERROR_USAGE, "'%s' is no language pair, such as en-de or en-US:de-DE",
+                 text);
+        return NULL;
+    }
+    return g_match_info_expand_references(match, "\\L\\1-\\2", NULL);
+}

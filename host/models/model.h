@@ -1,0 +1,51 @@
+// A model: a manifest, and the weights of each of its members. docs/models.md has the format.
+#pragma once
+
+#include "device/ops/backend.h"
+#include "host/models/batch.h"
+#include "host/models/weights.h"
+
+#define QED_DEFAULT_MODEL "qed-base"
+
+// What a member can supply: the three kinds of tag, and this.
+enum { QED_HTER = QED_TAG_KINDS, QED_OUTPUTS };
+extern const char *const qed_output_names[QED_OUTPUTS];
+extern const char *const qed_pooling_names[QED_POOLINGS];
+
+typedef struct {
+    bool supplies[QED_OUTPUTS];
+    qed_encoder_pin encoder;
+    char *template;
+    GArray *layer_mix; // of float: the weight of the embeddings' output, then of each layer's
+    qed_pooling pooling;
+    float thresholds[QED_TAG_KINDS]; // BAD from this probability on
+    char *weights_file, *weights_sha256;
+    qed_tensors *tensors; // NULL until the model is opened
+} qed_member;
+
+// How far a precision's results are from those of f32.
+typedef struct {
+    size_t pairs; // that were compared; 0 if it was not measured
+    double hter_difference, tag_agreement, metric_drop;
+} qed_fidelity;
+
+bool qed_within_budget(const qed_fidelity *fidelity);
+
+typedef struct {
+    char *name, *folder;
+    GPtrArray *pairs;   // of char *, such as "en-de": the languages it was trained on, if known
+    GPtrArray *members; // of qed_member
+    qed_fidelity fidelity[QED_PRECISIONS];
+} qed_model;
+
+qed_model *qed_model_new(const char *name);
+qed_member *qed_model_add_member(qed_model *model);
+void qed_model_free(qed_model *model);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_model, qed_model_free)
+
+// The fastest precision on the device that keeps the model within the fidelity budget.
+qed_precision qed_model_precision(const qed_model *model, const qed_device_info *device,
+                                  qed_gemm gemm);
+
+// Reads a language pair as people write it ("EN_de", "en-US:de-DE") as "en-de"; NULL if it is none.
+char *qed_parse_pair(const char *text, GError **error);

@@ -1,0 +1,155 @@
+#include "host/models/store.h"
+
+#include "host/base/atomic_file.h"
+#include "host/base/digest.h"
+#include "host/models/file_digest.h"
+#include "host/models/manifest.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+
+#define MANIFEST "manifest.json"
+
+// PREFIX/share/qed/models for the program PREFIX/bin/qed.
+static char *shipped_folder(void)
+{
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    return g_canonicalize_filename("../../share/qed/models", program);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *qed_shipped_models(void)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *folder = shipped_folder();
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        if (qed_is_model(name))
+            g_ptr_array_add(names, g_strdup(name));
+    g_ptr_array_sort(names, by_name);
+    return names;
+}
+
+static bool has_manifest(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, MANIFEST, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static char *locate(const char *name)
+{
+    if (has_manifest(name))
+        return g_strdup(name);
+    g_autofree char *shipped = shipped_folder();
+    g_autofree char *folder = g_build_filename(shipped, name, NULL);
+    return !strchr(name, '/') && has_manifest(folder) ? g_steal_pointer(&folder) : NULL;
+}
+
+bool qed_is_model(const char *name)
+{
+    g_autofree char *folder = locate(name);
+    return folder != NULL;
+}
+
+qed_model *qed_model_describe(const char *name, GError **error)
+{
+    g_autofree char *folder = locate(name);
+    if (!folder) {
+        qed_fail(error, QED_ERROR_MODEL,
+                 "'%s' is neither a folder with a " MANIFEST " nor a model that 'qed models' lists",
+                 name);
+        return NULL;
+    }
+    g_autofree char *path = g_build_filename(folder, MANIFEST, NULL);
+    g_autoptr(json_t) manifest = qed_json_load(path, error);
+    qed_model *model = manifest ? qed_manifest_parse(manifest, error) : NULL;
+    if (model)
+        model->folder = g_steal_pointer(&folder);
+    else if (manifest)
+        g_prefix_error(error, "%s: ", path);
+    return model;
+}
+
+static bool open_weights(const char *folder, qed_member *member, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, member->weights_file, NULL);
+    g_autofree char *digest = qed_file_digest(path, error);
+    if (!digest)
+        return false;
+    if (strcmp(digest, member->weights_sha256) != 0)
+        return qed_fail(error, QED_ERROR_MODEL,
+                        "%s is damaged: its checksum is not the one in " MANIFEST, path);
+    member->tensors = qed_tensors_new();
+    return qed_tensors_add_file(member->tensors, path, error);
+}
+
+qed_model *qed_model_open(const char *name, GError **error)
+{
+    g_autoptr(qed_model) model = qed_model_describe(name, error);
+    for (unsigned i = 0; model && i < model->members->len; i++)
+        if (!open_weights(model->folder, model->members->pdata[i], error))
+            return NULL;
+    return g_steal_pointer(&model);
+}
+
+// The file is named after its content, so it never replaces weights that a manifest points to.
+static bool save_weights(const char *folder, qed_member *member, GError **error)
+{
+    g_autofree char *draft = g_build_filename(folder, "weights.draft", NULL);
+    g_autoptr(qed_atomic_file) file = qed_atomic_file_open(draft, error);
+    if (!file || !qed_tensors_write(member->tensors, qed_atomic_file_stream(file), error) ||
+        !qed_atomic_file_commit(file, error))
+        return false;
+    g_free(member->weights_sha256);
+    if (!(member->weights_sha256 = qed_sha256_file(draft, error)))
+        return false;
+    g_free(member->weights_file);
+    member->weights_file = g_strdup_printf("weights-%.8s.safetensors", member->weights_sha256);
+    g_autofree char *path = g_build_filename(folder, member->weights_file, NULL);
+    return g_rename(draft, path) == 0 || qed_fail_errno(error, "write", path);
+}
+
+static bool save_manifest(const qed_model *model, const char *folder, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, MANIFEST, NULL);
+    g_autoptr(json_t) manifest = qed_manifest_of(model);
+    if (!manifest)
+        return qed_fail(error, QED_ERROR_MODEL, "cannot write %s: a name is not UTF-8", path);
+    g_autoptr(qed_atomic_file) file = qed_atomic_file_open(path, error);
+    if (!file)
+        return false;
+    json_dumpf(manifest, qed_atomic_file_stream(file), JSON_INDENT(2) | JSON_REAL_PRECISION(9));
+    (void)fputc('\n', qed_atomic_file_stream(file));
+    return qed_atomic_file_commit(file, error);
+}
+
+static bool uses_file(const qed_model *model, const char *file)
+{
+    for (unsigned i = 0; i < model->members->len; i++)
+        if (strcmp(((const qed_member *)model->members->pdata[i])->weights_file, file) == 0)
+            return true;
+    return false;
+}
+
+bool qed_model_save(qed_model *model, const char *folder, GError **error)
+{
+    if (g_mkdir_with_parents(folder, 0777) != 0)
+        return qed_fail_errno(error, "make the folder", folder);
+    g_autoptr(qed_model) replaced = has_manifest(folder) ? qed_model_describe(folder, NULL) : NULL;
+    for (unsigned i = 0; i < model->members->len; i++)
+        if (!save_weights(folder, model->members->pdata[i], error))
+            return false;
+    if (!save_manifest(model, folder, error))
+        return false;
+    for (unsigned i = 0; replaced && i < replaced->members->len; i++) {
+        const qed_member *old = replaced->members->pdata[i];
+        g_autofree char *path = g_build_filename(folder, old->weights_file, NULL);
+        if (!uses_file(model, old->weights_file))
+            g_unlink(path);
+    }
+    return true;
+}

@@ -1,0 +1,18 @@
+// Model folders on disk.
+#pragma once
+
+#include "host/models/model.h"
+
+// The names of the models that come with qed, sorted.
+GPtrArray *qed_shipped_models(void);
+
+// Whether `name` is a shipped model or a folder with a manifest.
+bool qed_is_model(const char *name);
+
+// Reads the manifest alone.
+qed_model *qed_model_describe(const char *name, GError **error);
+// Also checks the members' weights and opens them.
+qed_model *qed_model_open(const char *name, GError **error);
+
+// Whenever this is interrupted, `folder` holds the model it had or the new one, whole.
+bool qed_model_save(qed_model *model, const char *folder, GError **error);

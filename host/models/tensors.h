@@ -1,0 +1,36 @@
+// Named tensors, from safetensors files or from memory. Files are read as needed, never whole.
+#pragma once
+
+#include "host/base/error.h"
+
+#include <stdio.h>
+
+// Tensors are matrices here; a vector has one row.
+typedef struct {
+    size_t rows, columns;
+} qed_shape;
+
+typedef enum { QED_STORE_F32, QED_STORE_F16, QED_STORE_BF16, QED_STORE_OTHER } qed_storage;
+
+typedef struct qed_tensors qed_tensors;
+
+qed_tensors *qed_tensors_new(void);
+void qed_tensors_free(qed_tensors *tensors);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_tensors, qed_tensors_free)
+
+bool qed_tensors_add_file(qed_tensors *tensors, const char *path, GError **error);
+// Takes a copy, rounded as it will be stored.
+void qed_tensors_put(qed_tensors *tensors, const char *name, qed_shape shape, const float *values,
+                     qed_storage storage);
+
+// {0, 0} if there is no such tensor.
+qed_shape qed_tensors_shape(const qed_tensors *tensors, const char *name);
+
+// Fails unless the tensor has this shape.
+bool qed_tensors_read(const qed_tensors *tensors, const char *name, qed_shape shape, float *values,
+                      GError **error);
+bool qed_tensors_read_row(const qed_tensors *tensors, const char *name, qed_shape shape, size_t row,
+                          float *values, GError **error);
+
+// Writes a safetensors file; the same tensors give the same bytes. Errors show on `stream`.
+bool qed_tensors_write(const qed_tensors *tensors, FILE *stream, GError **error);

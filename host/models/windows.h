@@ -1,0 +1,48 @@
+// From a pair's words to the sequences that an encoder reads, and back to the words.
+#pragma once
+
+#include "host/formats/segment.h"
+#include "host/text/tokenizer.h"
+
+// Where the two sides and the special tokens go, such as "<s> SRC </s> </s> MT </s>".
+typedef struct {
+    int32_t parts[16];
+    int count;
+} qed_template;
+
+#define QED_DEFAULT_TEMPLATE "<s> SRC </s> </s> MT </s>"
+
+bool qed_template_parse(const char *text, qed_template *parsed, GError **error);
+
+// The verdict on a word is read from the mean of its pieces, and that on a gap from the token
+// after it.
+typedef struct {
+    uint32_t kind, index;  // a qed_tag_kind, and which word or gap
+    uint32_t first, count; // tokens of the window
+} qed_readout;
+
+typedef struct {
+    GArray *ids;      // of int32_t
+    GArray *readouts; // of qed_readout
+} qed_window;
+
+qed_window *qed_window_new(void);
+void qed_window_free(qed_window *window);
+
+typedef struct {
+    const char *text;
+    const GArray *words; // of qed_word
+} qed_side;
+
+typedef struct {
+    const qed_tokenizer *tokenizer;
+    qed_template template;
+    int max_length;
+} qed_windowing;
+
+// Returns one qed_window for a pair that fits, and else several that overlap. Every word and gap
+// has its readout in exactly one, away from that window's cut edges.
+GPtrArray *qed_make_windows(const qed_windowing *windowing, qed_side src, qed_side mt);
+
+// `logits` holds QED_TAG_KINDS numbers for each token of the readout's window.
+float qed_readout_logit(const qed_readout *readout, const float *logits);

@@ -1,0 +1,87 @@
+// Arithmetic on 16 floats at a time. The compiler splits the type where registers are narrower.
+
+#pragma OPENCL FP_CONTRACT ON
+
+// On a CPU a work-item is a whole thread's share of work, and must not be vectorised again.
+#ifdef ON_CPU
+#define KERNEL __attribute__((reqd_work_group_size(1, 1, 1), min_vector_width(512))) kernel void
+#else
+#define KERNEL kernel void
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED_FOR _Pragma("unroll") for
+
+// Unlike fmax, this is one instruction.
+#define LARGER(a, b) ((a) > (b) ? (a) : (b))
+
+// Adding this to a small float rounds it, and leaves the integer in the low bits of the result.
+#define ROUNDER 12582912.0f
+
+INLINE float16 magnitude(float16 x)
+{
+    return as_float16(as_int16(x) & 0x7fffffff);
+}
+
+INLINE float sum_of(float16 x)
+{
+    const float8 eight = x.lo + x.hi;
+    const float4 four = eight.lo + eight.hi;
+    const float2 two = four.lo + four.hi;
+    return two.x + two.y;
+}
+
+INLINE float largest_of(float16 x)
+{
+    const float8 eight = LARGER(x.lo, x.hi);
+    const float4 four = LARGER(eight.lo, eight.hi);
+    const float2 two = LARGER(four.lo, four.hi);
+    return LARGER(two.x, two.y);
+}
+
+INLINE void transpose(float16 *rows)
+{
+    UNROLLED_FOR (int round = 0; round < 4; round++) {
+        float16 mixed[16];
+        UNROLLED_FOR (int i = 0; i < 8; i++) {
+            mixed[i] = (float16)(rows[2 * i].even, rows[2 * i + 1].even);
+            mixed[i + 8] = (float16)(rows[2 * i].odd, rows[2 * i + 1].odd);
+        }
+        UNROLLED_FOR (int i = 0; i < 16; i++)
+            rows[i] = mixed[i];
+    }
+}
+
+// The polynomials below are minimax fits. f32 gets them to 1e-6; bf16 and int8 round their
+// results to about 4e-3 next, and get shorter ones, good to 1e-4.
+#if defined(BF16) || defined(INT8)
+#define COARSE
+#endif
+
+// 2^x for x <= 0. Results stay far above the denormals, which some processors are slow on.
+INLINE float16 power_of_two(float16 x)
+{
+    x = LARGER((float16)(-80.0f), x);
+    const float16 whole = x + ROUNDER;
+    const float16 f = x - (whole - ROUNDER);
+#ifdef COARSE
+    const float16 p = ((0.0551717673f * f + 0.242611579f) * f + 0.693261009f) * f + 0.999928047f;
+#else
+    float16 p = (0.00132764872f * f + 0.00967554668f) * f + 0.0555071328f;
+    p = ((p * f + 0.240221196f) * f + 0.693146967f) * f + 1.00000007f;
+#endif
+    return as_float16(as_uint16(p) + (as_uint16(whole) << 23));
+}
+
+// The erf form, as max(x, 0) - |x| Phi(-|x|), with a polynomial for log2 of the normal tail Phi.
+INLINE float16 gelu(float16 x)
+{
+    const float16 a = magnitude(x);
+#ifdef COARSE
+    const float16 tail = ((-0.0269577222f * a - 0.490766485f) * a - 1.13826921f) * a - 1.00074317f;
+#else
+    float16 tail = (-0.000487612552f * a + 0.00719428529f) * a - 0.0521314589f;
+    tail = ((tail * a - 0.459620258f) * a - 1.1509822f) * a - 1.0000051f;
+#endif
+    return LARGER(x, (float16)(0.0f)) - a * power_of_two(tail);
+}
