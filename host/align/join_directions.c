@@ -70,8 +70,7 @@ GArray *qed_join_directions(const int *target_of_src, int src_count, const int *
     GArray *joined = g_array_new(false, false, sizeof(qed_link));
     for (int src = 0; src < src_count; src++) {
         for (int target = 0; target < target_count; target++) {
-            const qed_link link = {src, target,
-                                   target_of_src[src] == target && src_of_target[target] == src};
+            const qed_link link = {src, target};
             if (is_linked(&links, src, target))
                 g_array_append_val(joined, link);
         }

@@ -7,7 +7,6 @@
 
 typedef struct {
     uint32_t src, target; // word positions, from 0
-    bool mutual;          // each of the two words is the other's best choice
 } qed_link;
 
 // Reads blank-separated "i-j" pairs for sentences of the given lengths into a new array of

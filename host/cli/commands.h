@@ -6,6 +6,7 @@ qed_command qed_command_score;
 
 qed_command qed_command_eval;
 qed_command qed_command_label;
+qed_command qed_command_synth;
 
 qed_command qed_command_train;
 

@@ -15,6 +15,7 @@ static const struct {
 
     {"eval", qed_command_eval, "measure predictions against gold labels"},
     {"label", qed_command_label, "compute training labels from post-edits"},
+    {"synth", qed_command_synth, "make labelled training data from a parallel corpus"},
 
     {"train", NULL, "make a model from labelled translations"},
 

@@ -2,14 +2,13 @@
 #include "tests/support/sentences.h"
 #include "tests/support/support.h"
 
-// Takes `links`. A mutual link has = in the place of -.
+// Takes `links`.
 static void assert_links(GArray *links, const char *expected)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < links->len; i++) {
         const qed_link link = g_array_index(links, qed_link, i);
-        g_string_append_printf(text, "%s%u%c%u", i ? " " : "", link.src, link.mutual ? '=' : '-',
-                               link.target);
+        g_string_append_printf(text, "%s%u-%u", i ? " " : "", link.src, link.target);
     }
     g_array_unref(links);
     assert_string_equal(text->str, expected);
@@ -47,14 +46,14 @@ static int free_aligner(void **state)
 
 static void learnt_words_are_linked_against_the_diagonal(void **state)
 {
-    assert_links(align_texts(*state, "saa sab sac sad", "tad TAC tab taa"), "0=3 1=2 2=1 3=0");
-    assert_links(align_texts(*state, "saa sab sac", "tac taa"), "0=1 2=0");
+    assert_links(align_texts(*state, "saa sab sac sad", "tad TAC tab taa"), "0-3 1-2 2-1 3-0");
+    assert_links(align_texts(*state, "saa sab sac", "tac taa"), "0-1 2-0");
 }
 
 static void new_words_are_linked_by_spelling_or_else_by_place(void **state)
 {
-    assert_links(align_texts(*state, "२०१९ saa Oslo", "oslo taa 2019"), "0=2 1=1 2=0");
-    assert_links(align_texts(*state, "one two", "eins zwei"), "0=0 1=1");
+    assert_links(align_texts(*state, "२०१९ saa Oslo", "oslo taa 2019"), "0-2 1-1 2-0");
+    assert_links(align_texts(*state, "one two", "eins zwei"), "0-0 1-1");
     assert_links(align_texts(*state, "", "taa"), "");
     assert_links(align_texts(*state, "saa", ""), "");
 }
@@ -73,11 +72,11 @@ static void long_pairs_are_linked_in_pieces(void **state)
     }
 }
 
-// 1-1 and then 1-2 grow from 0=0. 3-5 joins two lone words; 0-4 is far from any link.
+// 1-1 and then 1-2 grow from 0-0. 3-5 joins two lone words; 0-4 is far from any link.
 static void directions_are_joined_by_grow_diag_final_and(G_GNUC_UNUSED void **state)
 {
     assert_links(qed_join_directions((int[]){0, -1, -1, 5}, 4, (int[]){0, 1, 1, -1, 0, -1}, 6),
-                 "0=0 1-1 1-2 3-5");
+                 "0-0 1-1 1-2 3-5");
 }
 
 static void assert_unparsed(const char *text, const char *message)
