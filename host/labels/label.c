@@ -52,7 +52,7 @@ static bool share_block(labelling *run, qed_range_task *task, GError **error)
     return qed_share_work(task, run, run->block->len, TRIPLETS_A_TASK, run->job->threads, error);
 }
 
-// Each block trains its own aligner: memory stays bounded, and no word is unknown.
+// Each block trains its own aligner, which keeps memory bounded and yet learns its rare words.
 static bool align_block(labelling *run, GError **error)
 {
     const bool wanted = !run->job->no_source_tags || (run->reviser && run->reviser->needs_links);
