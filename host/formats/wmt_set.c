@@ -103,7 +103,7 @@ static bool fail_at(const set_file *file, GError **error, const char *format, ..
 // Moves every file of `count` sets, at most two, to its next line, whose `number` it gives.
 static qed_read advance(qed_wmt_set *const *sets, size_t count, size_t *number, GError **error)
 {
-    qed_lines *files[2 * FILE_KINDS];
+    qed_lines *files[2 * FILE_KINDS] = {0};
     qed_line lines[2 * FILE_KINDS];
     for (size_t i = 0; i < count * FILE_KINDS; i++)
         files[i] = sets[i / FILE_KINDS]->files[i % FILE_KINDS].lines;

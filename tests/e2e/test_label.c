@@ -104,13 +104,14 @@ static void check_released_split(const char *set, const char *split)
     // On these lines the released tags go with other capitals than the released words have.
     static const char recased[] =
         " .tags:773 .tags:1415 .tags:1706 .tags:2395 .tags:5372 .tags:6651 .tags:6675";
-    g_autofree char *name = g_build_filename(set, split, NULL);
-    g_autofree char *prefix = shared_data(name);
+    g_autofree char *folder = shared_data(set);
+    g_autofree char *prefix = g_build_filename(folder, split, NULL);
     label_released_set(prefix, "--no-source-tags");
     g_autoptr(GString) differences = g_string_new(NULL);
     compare_with_release(prefix, ".hter", differences);
     compare_with_release(prefix, ".tags", differences);
-    assert_string_equal(differences->str, strcmp(name, "mlqe-pe/en-zh/train") ? "" : recased);
+    assert_string_equal(differences->str,
+                        g_str_has_suffix(prefix, "mlqe-pe/en-zh/train") ? recased : "");
 }
 
 static void released_labels_are_reproduced(G_GNUC_UNUSED void **state)
