@@ -6,7 +6,7 @@ add_library(qed_test_support STATIC ${support_sources})
 target_link_libraries(qed_test_support PUBLIC qed_host PkgConfig::CMOCKA PkgConfig::GIO)
 target_compile_definitions(qed_test_support PUBLIC
   QED_PROGRAM="$<TARGET_FILE:qed>" QED_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-  QED_BUILD_DIR="${PROJECT_BINARY_DIR}")
+  QED_BUILD_DIR="${PROJECT_BINARY_DIR}" QED_TEST_CACHES="${CMAKE_CURRENT_BINARY_DIR}/caches")
 
 # Each SUITE/test_NAME.c is one program, labelled with its suite.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)

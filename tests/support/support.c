@@ -4,6 +4,14 @@
 #include <string.h>
 #include <sys/wait.h>
 
+// However a test is started, it leaves the user's caches alone. All tests share these, so that a
+// kernel compiles once.
+__attribute__((constructor)) static void use_test_caches(void)
+{
+    g_setenv("QED_HOME", QED_TEST_CACHES "/qed", true);
+    g_setenv("POCL_CACHE_DIR", QED_TEST_CACHES "/pocl", true);
+}
+
 void check_near(double actual, double expected, double tolerance, const char *file, int line)
 {
     if (fabs(actual - expected) <= tolerance)
