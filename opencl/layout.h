@@ -9,7 +9,9 @@
 
 // Attention takes this many queries at a time.
 #define QUERY_BLOCK 16
-// Kernels work on whole tiles and query blocks, so they touch rows past the last.
+// A low-rank reduction takes this many rows.
+#define REDUCE_ROWS 8
+// Kernels work on whole tiles and blocks, so they touch rows past the last.
 #define PADDED_ROWS(rows) ((rows) + QUERY_BLOCK)
 
 // A grouped int8 operand has a scale for every few panels, so that a work-item that makes those

@@ -14,18 +14,23 @@ typedef struct {
     global const uint *x;
     global const uint *packed;
     int n, k;
-    int groups;     // of inputs, each with its own int8 scale
+    int groups; // of inputs, each with its own int8 scale
+    // A low-rank term to add, reduced[rows][rank] * expansion[rank][n].
+    global const float *reduced;
+    global const float16 *expansion;
+    int rank;
     int panel;      // this work-item's columns
     int reach;      // panels from there to the next work-item's
     int first, end; // its rows
 } job;
 
 #define JOB_PARAMETERS                                                                             \
-    global const uint *x, global const uint *packed, int rows, int n, int k, int groups, int block
+    global const uint *x, global const uint *packed, int rows, int n, int k, int groups,           \
+        global const float *reduced, global const float16 *expansion, int rank, int block
 #define JOB_FROM_PARAMETERS                                                                        \
     {                                                                                              \
-        x, packed, n, k, groups, get_global_id(1), 1, get_global_id(0) * block,                    \
-            min(rows, (int)(get_global_id(0) + 1) * block)                                         \
+        x, packed, n, k, groups, reduced, expansion, rank, get_global_id(1), 1,                    \
+            get_global_id(0) * block, min(rows, (int)(get_global_id(0) + 1) * block)               \
     }
 
 INLINE global const float16 *panel_of(const job *j, int offset)
@@ -34,12 +39,6 @@ INLINE global const float16 *panel_of(const job *j, int offset)
 }
 
 #ifndef FROM_PRODUCT
-#ifdef ON_CPU
-#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
-#else
-#define PREFETCH(address)
-#endif
-
 // Multiplies TILE_ROWS rows by the strip that starts at vector `v0` of the panel.
 INLINE void multiply_strip(const job *j, int row, int v0, tile y)
 {
@@ -114,17 +113,35 @@ INLINE float16 with_bias(const job *j, int v, float16 product)
 #endif
 }
 
-// out[rows][n] += y
-KERNEL linear_add(JOB_PARAMETERS, global float16 *out)
+// The whole of y for one tile.
+INLINE void compute(const job *j, int row, tile y)
+{
+    multiply(j, row, y);
+    UNROLLED_FOR (int r = 0; r < TILE_ROWS; r++)
+        UNROLLED_FOR (int v = 0; v < PANEL_VECTORS; v++)
+            y[r][v] = with_bias(j, v, y[r][v]);
+    global const float16 *expansion = j->expansion + j->panel * PANEL_VECTORS;
+    for (int i = 0; i < j->rank; i++, expansion += j->n / 16)
+        UNROLLED_FOR (int r = 0; r < TILE_ROWS; r++)
+            UNROLLED_FOR (int v = 0; v < PANEL_VECTORS; v++)
+                y[r][v] += j->reduced[(row + r) * j->rank + i] * expansion[v];
+}
+
+// out[rows][n] = y, or += y if `add`.
+KERNEL linear_rows(JOB_PARAMETERS, global float16 *out, int add)
 {
     const job j = JOB_FROM_PARAMETERS;
     for (int row = j.first; row < j.end; row += TILE_ROWS) {
-        tile y;
-        multiply(&j, row, y);
-        for (int r = 0; r < min(TILE_ROWS, j.end - row); r++)
+        global float16 *to = out + (size_t)row * (n / 16) + j.panel * PANEL_VECTORS;
+        UNROLLED_FOR (int r = 0; r < TILE_ROWS; r++)
             UNROLLED_FOR (int v = 0; v < PANEL_VECTORS; v++)
-                out[(size_t)(row + r) * (n / 16) + j.panel * PANEL_VECTORS + v] +=
-                    with_bias(&j, v, y[r][v]);
+                PREFETCH(to + r * (n / 16) + v);
+        tile y;
+        compute(&j, row, y);
+        UNROLLED_FOR (int r = 0; r < TILE_ROWS; r++, to += n / 16)
+            if (row + r < j.end)
+                UNROLLED_FOR (int v = 0; v < PANEL_VECTORS; v++)
+                    to[v] = add ? to[v] + y[r][v] : y[r][v];
     }
 }
 
@@ -135,10 +152,10 @@ KERNEL linear_panels(JOB_PARAMETERS, global float16 *out)
     out += (size_t)j.panel * PADDED_ROWS(rows) * PANEL_VECTORS;
     for (int row = j.first; row < j.end; row += TILE_ROWS) {
         tile y;
-        multiply(&j, row, y);
+        compute(&j, row, y);
         UNROLLED_FOR (int r = 0; r < TILE_ROWS; r++)
             UNROLLED_FOR (int v = 0; v < PANEL_VECTORS; v++)
-                out[(row + r) * PANEL_VECTORS + v] = with_bias(&j, v, y[r][v]);
+                out[(row + r) * PANEL_VECTORS + v] = y[r][v];
     }
 }
 
@@ -153,11 +170,11 @@ KERNEL linear_gelu(JOB_PARAMETERS, OPERAND_PARAMETERS)
         for (int p = 0; p < panels; p++) {
             tile y;
             j.panel = group * panels + p;
-            multiply(&j, row, y);
+            compute(&j, row, y);
             // Short loops let the processor work on several rows at once.
             for (int r = 0; r < TILE_ROWS; r++)
                 UNROLLED_FOR (int v = 0; v < PANEL_VECTORS; v++)
-                    activated[r][p][v] = gelu(with_bias(&j, v, y[r][v]));
+                    activated[r][p][v] = gelu(y[r][v]);
             for (int r = 0; r < TILE_ROWS; r++) {
                 const float16 more = condition(&to, j.panel, activated[r][p]);
                 peaks[r] = LARGER(peaks[r], more);

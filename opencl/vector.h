@@ -12,6 +12,12 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED_FOR _Pragma("unroll") for
 
+#ifdef ON_CPU
+#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#endif
+
 // Unlike fmax, this is one instruction.
 #define LARGER(a, b) ((a) > (b) ? (a) : (b))
 
@@ -73,15 +79,19 @@ INLINE float16 power_of_two(float16 x)
     return as_float16(as_uint16(p) + (as_uint16(whole) << 23));
 }
 
-// The erf form, as max(x, 0) - |x| Phi(-|x|), with a polynomial for log2 of the normal tail Phi.
+// The normal distribution's tail, Phi(-a) for a >= 0, by a polynomial for its logarithm.
+INLINE float16 normal_tail(float16 a)
+{
+#ifdef COARSE
+    return power_of_two(((-0.0269577222f * a - 0.490766485f) * a - 1.13826921f) * a - 1.00074317f);
+#else
+    const float16 p = (-0.000487612552f * a + 0.00719428529f) * a - 0.0521314589f;
+    return power_of_two(((p * a - 0.459620258f) * a - 1.1509822f) * a - 1.0000051f);
+#endif
+}
+
+// The erf form, x Phi(x).
 INLINE float16 gelu(float16 x)
 {
-    const float16 a = magnitude(x);
-#ifdef COARSE
-    const float16 tail = ((-0.0269577222f * a - 0.490766485f) * a - 1.13826921f) * a - 1.00074317f;
-#else
-    float16 tail = (-0.000487612552f * a + 0.00719428529f) * a - 0.0521314589f;
-    tail = ((tail * a - 0.459620258f) * a - 1.1509822f) * a - 1.0000051f;
-#endif
-    return LARGER(x, (float16)(0.0f)) - a * power_of_two(tail);
+    return LARGER(x, (float16)(0.0f)) - magnitude(x) * normal_tail(magnitude(x));
 }

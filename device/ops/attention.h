@@ -1,6 +1,7 @@
 // Multi-head self-attention over sequences of mixed length that lie one after another, unpadded.
 #pragma once
 
+#include "device/ops/elements.h"
 #include "device/ops/linear.h"
 
 // A head's width is a multiple of this.
@@ -21,3 +22,18 @@ typedef struct {
 
 // `qkv` is from qed_linear_panels: each row's queries, keys and values.
 void qed_attention(qed_buffer *qkv, const qed_sequences *sequences, int head_width, qed_operand to);
+
+// What training keeps of a forward pass for the backward one. All of it is f32.
+typedef struct {
+    qed_backend *backend; // of precision f32
+    int width, head_width;
+    qed_buffer *qkv;
+    qed_buffer *out;        // [rows][width]
+    qed_buffer *log_totals; // a float for each head and padded row
+} qed_attention_record;
+
+void qed_attention_forward(const qed_attention_record *record, const qed_sequences *sequences,
+                           qed_dropout dropout);
+// From `d_out`, laid out as qed_linear_panels does it, to d_qkv[rows][3 * width].
+void qed_attention_backward(const qed_attention_record *record, const qed_sequences *sequences,
+                            qed_dropout dropout, qed_buffer *d_out, qed_buffer *d_qkv);

@@ -19,9 +19,14 @@ static inline int qed_dense_parameter_count(const qed_dense *layer)
 void qed_pool(qed_device *device, qed_buffer *x, int width, qed_buffer *ranges, int count,
               qed_buffer *out);
 
+// Adds to d_x.
+void qed_pool_backward(qed_device *device, qed_buffer *d_x, int width, qed_buffer *ranges,
+                       int count, qed_buffer *d_out);
+
 void qed_dense_forward(const qed_dense *layer, qed_buffer *x, int rows, qed_buffer *y);
 
-// `dy` is the gradient before the layer's own tanh. `gradient` is laid out like its parameters.
+// `dy` is the gradient before the layer's own tanh. Adds to `gradient`, which is laid out like its
+// parameters.
 void qed_dense_backward_layer(const qed_dense *layer, qed_buffer *x, qed_buffer *dy, int rows,
                               qed_buffer *gradient);
 // If x came out of a tanh (`squashed`), dx is the gradient before it.

@@ -36,23 +36,55 @@ char *qed_linear_layout(const qed_linear *layer)
                            layer->backend->defines, qed_source_pack);
 }
 
+#define MATRIX(m)                                                                                  \
+    BUFFER((m).values), INTEGER((m).rows), INTEGER((m).columns), INTEGER((m).transposed)
+
+// Launches a kernel of pack.cl on the blocks of 16 x PANEL that cover `outputs` x `inputs`, in the
+// order that the matrix lies in memory.
+static void run_blocks(const qed_backend *backend, const char *name, bool transposed, int outputs,
+                       int inputs, const qed_argument *arguments)
+{
+    const int blocks[2] = {inputs / PANEL, outputs / 16};
+    qed_launch(backend->device, (qed_kernel){qed_source_pack, name, backend->defines},
+               blocks[transposed], blocks[!transposed], arguments);
+}
+
+void qed_linear_repack(const qed_linear *layer, qed_matrix weights, qed_buffer *bias,
+                       qed_buffer *moments)
+{
+    const qed_backend *backend = layer->backend;
+    const int n = layer->outputs, k = layer->inputs;
+    if (backend->precision == QED_INT8)
+        qed_launch(backend->device,
+                   (qed_kernel){qed_source_pack, "balance_inputs", backend->defines}, k / 16, 1,
+                   ARGUMENTS(BUFFER(weights.values), BUFFER(moments), BUFFER(layer->packed),
+                             INTEGER(n), INTEGER(k)));
+    qed_launch(backend->device, (qed_kernel){qed_source_pack, "pack_outputs", backend->defines},
+               n / 16, 1,
+               ARGUMENTS(MATRIX(weights), BUFFER(bias), BUFFER(layer->packed), INTEGER(n),
+                         INTEGER(k), INTEGER(groups(layer))));
+    run_blocks(backend, "pack_weights", weights.transposed, n, k,
+               ARGUMENTS(MATRIX(weights), BUFFER(layer->packed), INTEGER(n), INTEGER(k)));
+}
+
 void qed_linear_pack(qed_linear *layer, const float *weights, const float *bias,
                      const float *moments)
 {
     qed_device *device = layer->backend->device;
-    const char *defines = layer->backend->defines;
     const int n = layer->outputs, k = layer->inputs;
     g_autoptr(qed_buffer) w = qed_buffer_copy(device, weights, sizeof(float) * n * k);
     g_autoptr(qed_buffer) b = qed_buffer_copy(device, bias, sizeof(float) * n);
+    g_autoptr(qed_buffer) m = layer->backend->precision == QED_INT8
+                                  ? qed_buffer_copy(device, moments, sizeof(float[2]) * k)
+                                  : NULL;
     layer->packed = qed_buffer_new(device, qed_linear_packed_size(layer));
-    if (layer->backend->precision == QED_INT8) {
-        g_autoptr(qed_buffer) m = qed_buffer_copy(device, moments, sizeof(float) * 2 * k);
-        qed_launch(device, (qed_kernel){qed_source_pack, "balance_inputs", defines}, k / 16, 1,
-                   ARGUMENTS(BUFFER(w), BUFFER(m), BUFFER(layer->packed), INTEGER(n), INTEGER(k)));
-    }
-    qed_launch(device, (qed_kernel){qed_source_pack, "pack_outputs", defines}, n, 1,
-               ARGUMENTS(BUFFER(w), BUFFER(b), BUFFER(layer->packed), INTEGER(n), INTEGER(k),
-                         INTEGER(groups(layer))));
+    qed_linear_repack(layer, (qed_matrix){w, n, k, false}, b, m);
+}
+
+void qed_matrix_to_operand(qed_matrix x, qed_operand to)
+{
+    run_blocks(to.layer->backend, "pack_operand", x.transposed, x.transposed ? x.columns : x.rows,
+               to.layer->inputs, ARGUMENTS(MATRIX(x), OPERAND(to)));
 }
 
 size_t qed_operand_size(const qed_linear *layer, int rows)
@@ -91,7 +123,7 @@ static int rows_per_item(const qed_device *device, int rows)
 
 // A work-item makes `columns` of a block of rows. `destination` is the kernel's last one to four
 // arguments.
-static void run(const char *name, qed_operand x, int rows, int columns,
+static void run(const char *name, qed_operand x, qed_low_rank extra, int rows, int columns,
                 const qed_argument destination[4])
 {
     const qed_linear *layer = x.layer;
@@ -102,21 +134,33 @@ static void run(const char *name, qed_operand x, int rows, int columns,
                qed_divide_up(rows, block), layer->outputs / columns,
                ARGUMENTS(BUFFER(input), BUFFER(layer->packed), INTEGER(rows),
                          INTEGER(layer->outputs), INTEGER(layer->inputs), INTEGER(groups(layer)),
+                         BUFFER(extra.reduced), BUFFER(extra.expansion), INTEGER(extra.rank),
                          INTEGER(block), destination[0], destination[1], destination[2],
                          destination[3]));
 }
 
+void qed_linear_run(qed_operand x, qed_low_rank extra, int rows, qed_destination how,
+                    qed_buffer *out)
+{
+    if (how == QED_SET_PANELS)
+        run("linear_panels", x, extra, rows, PANEL, (qed_argument[4]){BUFFER(out)});
+    else
+        run("linear_rows", x, extra, rows, PANEL,
+            (qed_argument[4]){BUFFER(out), INTEGER(how == QED_ADD_ROWS)});
+}
+
 void qed_linear_add(qed_operand x, int rows, qed_buffer *out)
 {
-    run("linear_add", x, rows, PANEL, (qed_argument[4]){BUFFER(out)});
+    qed_linear_run(x, (qed_low_rank){0}, rows, QED_ADD_ROWS, out);
 }
 
 void qed_linear_panels(qed_operand x, int rows, qed_buffer *out)
 {
-    run("linear_panels", x, rows, PANEL, (qed_argument[4]){BUFFER(out)});
+    qed_linear_run(x, (qed_low_rank){0}, rows, QED_SET_PANELS, out);
 }
 
 void qed_linear_gelu(qed_operand x, int rows, qed_operand next)
 {
-    run("linear_gelu", x, rows, group_width(next.layer), (qed_argument[4]){OPERAND(next)});
+    run("linear_gelu", x, (qed_low_rank){0}, rows, group_width(next.layer),
+        (qed_argument[4]){OPERAND(next)});
 }

@@ -23,6 +23,19 @@ typedef struct {
     qed_buffer *rows;
 } qed_operand;
 
+// A term that is added to y in f32: reduced[rows][rank] * expansion[rank][outputs].
+typedef struct {
+    qed_buffer *reduced, *expansion;
+    int rank;
+} qed_low_rank;
+
+// A matrix of f32 with the given rows and columns, or its transpose.
+typedef struct {
+    qed_buffer *values;
+    int rows, columns;
+    bool transposed;
+} qed_matrix;
+
 size_t qed_linear_packed_size(const qed_linear *layer);
 // Says everything about the backend and shape that packed bytes depend on.
 char *qed_linear_layout(const qed_linear *layer);
@@ -32,6 +45,15 @@ char *qed_linear_layout(const qed_linear *layer);
 void qed_linear_pack(qed_linear *layer, const float *weights, const float *bias,
                      const float *moments);
 
+// Packs again, from the device. `weights` reads as [outputs][inputs], with zeros for inputs that it
+// lacks. A NULL `bias` is zero. Without `moments`, int8 takes the inputs as they come.
+void qed_linear_repack(const qed_linear *layer, qed_matrix weights, qed_buffer *bias,
+                       qed_buffer *moments);
+
+// to = x, which reads as [rows][inputs] in the same way. Its rows are a multiple of 16.
+// Not for int8.
+void qed_matrix_to_operand(qed_matrix x, qed_operand to);
+
 size_t qed_operand_size(const qed_linear *layer, int rows);
 size_t qed_panels_size(const qed_linear *layer, int rows);
 
@@ -39,5 +61,9 @@ size_t qed_panels_size(const qed_linear *layer, int rows);
 void qed_linear_add(qed_operand x, int rows, qed_buffer *out);
 // out = y, laid out for qed_attention
 void qed_linear_panels(qed_operand x, int rows, qed_buffer *out);
+// Either of the above, or out[rows][outputs] = y, with a low-rank term.
+typedef enum { QED_SET_ROWS, QED_ADD_ROWS, QED_SET_PANELS } qed_destination;
+void qed_linear_run(qed_operand x, qed_low_rank extra, int rows, qed_destination how,
+                    qed_buffer *out);
 // next = gelu(y)
 void qed_linear_gelu(qed_operand x, int rows, qed_operand next);

@@ -15,12 +15,26 @@ void qed_to_operand(qed_buffer *x, int rows, qed_operand to)
     run(to.layer->backend, "to_operand", rows, to.layer->inputs, ARGUMENTS(BUFFER(x), OPERAND(to)));
 }
 
-void qed_layer_norm(const qed_norm *norm, qed_buffer *x, int rows, qed_mix mix, qed_operand next)
+void qed_layer_norm_to(const qed_norm *norm, qed_buffer *x, int rows, qed_buffer *out, qed_mix mix,
+                       qed_operand next)
 {
     static const qed_linear nowhere;
     if (!next.layer)
         next.layer = &nowhere;
     run(norm->backend, "layer_norm", rows, norm->width,
-        ARGUMENTS(BUFFER(x), BUFFER(norm->affine), REAL(norm->epsilon), BUFFER(mix.sum),
-                  REAL(mix.weight), OPERAND(next)));
+        ARGUMENTS(BUFFER(x), BUFFER(out), BUFFER(norm->affine), REAL(norm->epsilon),
+                  BUFFER(mix.sum), REAL(mix.weight), OPERAND(next)));
+}
+
+void qed_layer_norm(const qed_norm *norm, qed_buffer *x, int rows, qed_mix mix, qed_operand next)
+{
+    qed_layer_norm_to(norm, x, rows, x, mix, next);
+}
+
+void qed_layer_norm_backward(const qed_norm *norm, qed_buffer *x, int rows, qed_buffer *d,
+                             qed_mix d_mix, qed_buffer *d_x)
+{
+    run(norm->backend, "layer_norm_backward", rows, norm->width,
+        ARGUMENTS(BUFFER(x), BUFFER(d), BUFFER(norm->affine), REAL(norm->epsilon),
+                  BUFFER(d_mix.sum), REAL(d_mix.weight), BUFFER(d_x)));
 }

@@ -22,3 +22,11 @@ typedef struct {
 // Normalises x[rows][width] in place, adds the result to `mix`, and writes it to `next` unless
 // that has no layer.
 void qed_layer_norm(const qed_norm *norm, qed_buffer *x, int rows, qed_mix mix, qed_operand next);
+// The same, but keeps x and writes `out`.
+void qed_layer_norm_to(const qed_norm *norm, qed_buffer *x, int rows, qed_buffer *out, qed_mix mix,
+                       qed_operand next);
+
+// Adds the gradient `d_mix` of the mix to `d`, that of the output, and gives `d_x`. Overwrites x
+// with the terms whose column sums are the gain's gradient.
+void qed_layer_norm_backward(const qed_norm *norm, qed_buffer *x, int rows, qed_buffer *d,
+                             qed_mix d_mix, qed_buffer *d_x);
