@@ -18,8 +18,10 @@ static void print_encoder(const char *model, const qed_encoder_pin *pin)
 {
     g_autofree char *folder = qed_hub_locate(pin->name, pin->revision, NULL);
     printf("  encoder    %s", pin->name);
-    if (!folder)
+    if (!folder && pin->revision)
         printf(" (missing; try 'qed pull %s')", model);
+    else if (!folder)
+        printf(" (missing)");
     printf("\n");
 }
 

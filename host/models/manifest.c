@@ -29,6 +29,11 @@ static int choose(const char *setting, const char *name, const char *const *name
     return -1;
 }
 
+static bool is_list(const char *setting, const json_t *value, GError **error)
+{
+    return json_is_array(value) || qed_fail(error, QED_ERROR_MODEL, "%s is not a list", setting);
+}
+
 static bool parse_pin(json_t *value, qed_encoder_pin *pin, GError **error)
 {
     qed_encoder_pin borrowed = {0};
@@ -48,7 +53,7 @@ static bool parse_outputs(const json_t *outputs, qed_member *member, GError **er
             return false;
         member->supplies[output] = true;
     }
-    return true;
+    return is_list("outputs", outputs, error);
 }
 
 static bool parse_numbers(json_t *mix, json_t *thresholds, qed_member *member, GError **error)
@@ -62,9 +67,13 @@ static bool parse_numbers(json_t *mix, json_t *thresholds, qed_member *member, G
     if (!unpack(thresholds, error, "{s:F, s:F, s:F}", qed_output_names[0], &numbers[0],
                 qed_output_names[1], &numbers[1], qed_output_names[2], &numbers[2]))
         return false;
-    for (int kind = 0; kind < QED_TAG_KINDS; kind++)
+    for (int kind = 0; kind < QED_TAG_KINDS; kind++) {
+        if (numbers[kind] < 0 || numbers[kind] > 1)
+            return qed_fail(error, QED_ERROR_MODEL, "the threshold for %s is not within 0 to 1",
+                            qed_output_names[kind]);
         member->thresholds[kind] = (float)numbers[kind];
-    return true;
+    }
+    return is_list("layer_mix", mix, error);
 }
 
 static bool parse_member(json_t *value, qed_member *member, GError **error)
@@ -120,7 +129,8 @@ static bool parse_lists(const json_t *pairs, const json_t *members, qed_model *m
     for (size_t i = 0; i < json_array_size(members); i++)
         if (!parse_member(json_array_get(members, i), qed_model_add_member(model), error))
             return false;
-    return model->members->len > 0 || qed_fail(error, QED_ERROR_MODEL, "it has no members");
+    return is_list("pairs", pairs, error) &&
+           (model->members->len > 0 || qed_fail(error, QED_ERROR_MODEL, "it has no members"));
 }
 
 qed_model *qed_manifest_parse(json_t *manifest, GError **error)

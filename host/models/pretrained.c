@@ -50,6 +50,12 @@ static bool open_file(qed_pretrained *p, const char *file, const char *path, GEr
 
 static bool open_files(qed_pretrained *p, const qed_encoder_pin *wanted, GError **error)
 {
+    if (wanted->sha256 && g_path_is_absolute(wanted->name) &&
+        !g_file_test(wanted->name, G_FILE_TEST_IS_DIR))
+        return qed_fail(error, QED_ERROR_MODEL,
+                        "the encoder folder %s is missing; if it has moved, correct the model's "
+                        "manifest",
+                        wanted->name);
     g_autofree char *folder = qed_hub_locate(wanted->name, wanted->revision, error);
     g_autoptr(GPtrArray) files = folder ? qed_hub_files(folder, error) : NULL;
     if (!files)

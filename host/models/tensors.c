@@ -240,6 +240,9 @@ bool qed_tensors_write(const qed_tensors *tensors, FILE *stream, GError **error)
 {
     g_autoptr(GList) names =
         g_list_sort(g_hash_table_get_keys(tensors->by_name), (GCompareFunc)strcmp);
+    for (const GList *name = names; name; name = name->next)
+        if (!find(tensors, name->data, qed_tensors_shape(tensors, name->data), error))
+            return false; // it is of a type that cannot be read
     write_header(tensors, names, stream);
     for (const GList *name = names; name; name = name->next) {
         const tensor *each = g_hash_table_lookup(tensors->by_name, name->data);

@@ -37,13 +37,13 @@ static bool merge_low_rank(const qed_weights *from, int layer, qed_linear_role r
                            size_t k, float *weights, GError **error)
 {
     const qed_tensor_name a_name = qed_linear_tensor(layer, role, "lora_a");
-    const size_t rank = MIN(qed_tensors_shape(from->own, a_name.text).rows, k);
-    if (rank == 0)
+    const qed_tensor_name b_name = qed_linear_tensor(layer, role, "lora_b");
+    if (!has(from, a_name) && !has(from, b_name))
         return true;
+    const size_t rank = MIN(qed_tensors_shape(from->own, a_name.text).rows, k);
     g_autofree float *a = g_new(float, rank *k);
     g_autofree float *b = g_new(float, rank *n);
-    if (!read_own(from, a_name, rank, k, a, error) ||
-        !read_own(from, qed_linear_tensor(layer, role, "lora_b"), rank, n, b, error))
+    if (!read_own(from, a_name, rank, k, a, error) || !read_own(from, b_name, rank, n, b, error))
         return false;
     for (size_t row = 0; row < n; row++)
         for (size_t r = 0; r < rank; r++)
