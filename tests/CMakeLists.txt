@@ -6,7 +6,8 @@ add_library(qed_test_support STATIC ${support_sources})
 target_link_libraries(qed_test_support PUBLIC qed_host PkgConfig::CMOCKA PkgConfig::GIO)
 target_compile_definitions(qed_test_support PUBLIC
   QED_PROGRAM="$<TARGET_FILE:qed>" QED_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-  QED_BUILD_DIR="${PROJECT_BINARY_DIR}" QED_TEST_CACHES="${CMAKE_CURRENT_BINARY_DIR}/caches")
+  QED_BUILD_DIR="${PROJECT_BINARY_DIR}" QED_TEST_CACHES="${CMAKE_CURRENT_BINARY_DIR}/caches"
+  CL_TARGET_OPENCL_VERSION=120)
 
 # Each SUITE/test_NAME.c is one program, labelled with its suite.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
@@ -21,9 +22,12 @@ foreach(source ${test_sources})
   set_tests_properties(${name} PROPERTIES LABELS ${suite} TIMEOUT 280)
 endforeach()
 
-# The programs that reference/check_tokens.py and check_words.py drive.
-foreach(name print_tokens print_words)
+file(GLOB trial_sources CONFIGURE_DEPENDS kernels/*_trials.c)
+target_sources(test_kernels PRIVATE ${trial_sources})
+
+# The programs that reference/check_*.py drive.
+foreach(name print_states print_tokens print_words)
   add_executable(${name} reference/${name}.c)
-  target_link_libraries(${name} PRIVATE qed_host)
+  target_link_libraries(${name} PRIVATE qed_test_support)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endforeach()

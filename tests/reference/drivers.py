@@ -12,8 +12,11 @@ def split_lines(data: bytes) -> list[str]:
     return data.decode().removesuffix("\n").split("\n")
 
 
+def driver_output(name: str, lines: Iterable[str], *arguments: str) -> bytes:
+    text = "".join(f"{line}\n" for line in lines).encode()
+    return subprocess.check_output([PROGRAMS / name, *arguments], input=text)
+
+
 def run_driver(name: str, lines: Iterable[str], *arguments: str) -> list[str]:
     """Returns the line that the program prints for each of `lines`."""
-    text = "".join(f"{line}\n" for line in lines).encode()
-    command = [str(PROGRAMS / name), *arguments]
-    return split_lines(subprocess.check_output(command, input=text))
+    return split_lines(driver_output(name, lines, *arguments))

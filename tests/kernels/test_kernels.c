@@ -1,0 +1,170 @@
+// Holds every kernel to plain C: one table of operations and shapes, run on every path.
+#include "device/ops/dense.h"
+#include "host/base/home.h"
+#include "tests/kernels/head_trials.h"
+#include "tests/support/open_device.h"
+#include "tests/support/support.h"
+
+#include <string.h>
+
+// A new width or head width is a new program on each path, and compiling is what takes the time.
+// New lengths and output counts cost nothing.
+typedef enum {
+    EVERY_PATH,
+    BEST_PATHS, // each precision, on the best instruction set
+    ONE_PATH,   // for kernels that no precision or instruction set changes
+} reach;
+
+typedef struct {
+    const char *name;
+    qed_trial *run;
+    qed_trial_shape shape; // rows, width, outputs, head width
+    reach reach;
+    bool emulated; // also runs under Oclgrind, which suits only small shapes
+} row;
+
+static const row table[] = {
+    {"linear", qed_trial_linear, {1, 128, 64, 0}, EVERY_PATH, false},
+    {"linear", qed_trial_linear, {7, 128, 192, 0}, EVERY_PATH, false},
+    {"linear", qed_trial_linear, {512, 128, 128, 0}, EVERY_PATH, false},
+    {"linear", qed_trial_linear, {7, 64, 64, 0}, BEST_PATHS, true},
+    {"linear", qed_trial_linear, {385, 768, 128, 0}, BEST_PATHS, false},
+
+    // These outputs give int8 groups of one, two and four panels.
+    {"gelu", qed_trial_gelu, {1, 128, 192, 0}, EVERY_PATH, false},
+    {"gelu", qed_trial_gelu, {512, 128, 384, 0}, EVERY_PATH, false},
+    {"gelu", qed_trial_gelu, {13, 128, 3072, 0}, EVERY_PATH, false},
+    {"gelu", qed_trial_gelu, {7, 64, 64, 0}, BEST_PATHS, true},
+
+    {"layer norm", qed_trial_layer_norm, {1, 128, 64, 0}, EVERY_PATH, false},
+    {"layer norm", qed_trial_layer_norm, {512, 128, 64, 0}, EVERY_PATH, false},
+    {"layer norm", qed_trial_layer_norm, {3, 64, 64, 0}, BEST_PATHS, true},
+    {"layer norm", qed_trial_layer_norm, {37, 384, 64, 0}, BEST_PATHS, false},
+    {"layer norm", qed_trial_layer_norm, {37, 768, 64, 0}, BEST_PATHS, false},
+
+    {"attention", qed_trial_attention, {1, 128, 64, 64}, EVERY_PATH, false},
+    {"attention", qed_trial_attention, {65, 128, 64, 64}, EVERY_PATH, false},
+    {"attention", qed_trial_attention, {512, 128, 64, 64}, EVERY_PATH, false},
+    {"attention", qed_trial_attention, {65, 64, 64, 32}, BEST_PATHS, true},
+    {"attention", qed_trial_attention, {131, 384, 64, 32}, BEST_PATHS, false},
+    {"attention", qed_trial_attention, {67, 320, 64, 80}, BEST_PATHS, false},
+    {"attention", qed_trial_attention, {17, 768, 64, 64}, BEST_PATHS, false},
+
+    {"pool", trial_pool, {1, 64, 0, 0}, ONE_PATH, true},
+    {"pool", trial_pool, {37, 384, 0, 0}, ONE_PATH, true},
+    {"pool", trial_pool, {512, 768, 0, 0}, ONE_PATH, false},
+    {"dense", trial_dense, {1, 64, 1, 0}, ONE_PATH, true},
+    {"dense", trial_dense, {512, 768, 3, 0}, ONE_PATH, false},
+    {"dense tanh", trial_dense_tanh, {3, 64, 5, 0}, ONE_PATH, true},
+    {"dense tanh", trial_dense_tanh, {33, 384, 384, 0}, ONE_PATH, false},
+};
+
+static qed_device *device;
+static bool under_oclgrind;
+
+static bool applies(const row *to, const qed_backend *path)
+{
+    const bool is_best = !path->clblast && path->isa == qed_device_describe(device)->isa;
+    if (under_oclgrind && !to->emulated)
+        return false;
+    return to->reach == EVERY_PATH ||
+           (is_best && (to->reach == BEST_PATHS || path->precision == QED_F32));
+}
+
+static int count_faults(qed_precision precision, bool clblast, qed_isa isa)
+{
+    g_autoptr(qed_backend) path = qed_backend_new(device, precision, clblast, isa);
+    int faults = 0;
+    for (const row *each = table; each < table + G_N_ELEMENTS(table); each++) {
+        const qed_trial_shape shape = each->shape;
+        const double off = applies(each, path) ? each->run(path, shape) : 0;
+        g_autoptr(GError) error = NULL;
+        qed_device_wait(device, &error);
+        assert_no_error(error);
+        if (off <= qed_trial_tolerance(precision))
+            continue;
+        print_error("%s %s: %s {%d, %d, %d, %d} is off by %g\n", qed_backend_name(path),
+                    qed_precision_names[precision], each->name, shape.rows, shape.width,
+                    shape.outputs, shape.head_width, off);
+        faults++;
+    }
+    return faults;
+}
+
+static void own_kernels_match_the_reference(G_GNUC_UNUSED void **state)
+{
+    int faults = 0;
+    for (qed_isa isa = QED_ISA_PORTABLE; isa <= qed_device_describe(device)->isa; isa++)
+        for (qed_precision each = QED_F32; each < QED_PRECISIONS && qed_host_has_isa(isa); each++)
+            faults += count_faults(each, false, isa);
+    assert_int_equal(faults, 0);
+}
+
+static void clblast_matches_the_reference(G_GNUC_UNUSED void **state)
+{
+    assert_int_equal(count_faults(QED_F32, true, qed_device_describe(device)->isa), 0);
+}
+
+static void read_past_a_buffer(G_GNUC_UNUSED void **state)
+{
+    const int32_t range[2] = {0, 2};
+    g_autoptr(qed_buffer) one_row = qed_buffer_new(device, sizeof(float[64]));
+    g_autoptr(qed_buffer) ranges = qed_buffer_copy(device, range, sizeof range);
+    g_autoptr(qed_buffer) out = qed_buffer_new(device, sizeof(float[64]));
+    qed_pool(device, one_row, 64, ranges, 1, out);
+    assert_true(qed_device_wait(device, NULL));
+}
+
+// Runs this program under Oclgrind, which exits with 0 whatever it finds, and returns its log.
+// Its --uninitialized is left out: with it Oclgrind itself computes wrongly, and crashes.
+static char *oclgrind_findings(const char *part)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *quoted = g_shell_quote(self);
+    g_auto(outcome) run =
+        run_shell("oclgrind --check-api --data-races --log log %s %s", quoted, part);
+    if (run.status != 0)
+        fail_msg("under Oclgrind: %s%s", run.out, run.err);
+    return read_text("log");
+}
+
+// Oclgrind calls itself a GPU, so this also covers the way that kernels are launched on one.
+static void oclgrind_finds_no_race_or_bad_access(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *findings = oclgrind_findings("table");
+    assert_string_equal(findings, "");
+}
+
+static void oclgrind_does_find_a_bad_access(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *findings = oclgrind_findings("fault");
+    assert_contains(findings, "Invalid read");
+}
+
+static int start(G_GNUC_UNUSED void **state)
+{
+    device = open_device(under_oclgrind ? NULL : qed_home());
+    return under_oclgrind && qed_device_describe(device)->kind == QED_CPU;
+}
+
+static int stop(G_GNUC_UNUSED void **state)
+{
+    qed_device_free(device);
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(own_kernels_match_the_reference),
+        cmocka_unit_test(clblast_matches_the_reference),
+        scratch_test(oclgrind_finds_no_race_or_bad_access),
+        scratch_test(oclgrind_does_find_a_bad_access),
+    };
+    under_oclgrind = argc > 1;
+    if (!under_oclgrind)
+        return cmocka_run_group_tests(tests, start, stop);
+    const struct CMUnitTest fault = cmocka_unit_test(read_past_a_buffer);
+    const struct CMUnitTest part[] = {strcmp(argv[1], "fault") == 0 ? fault : tests[0]};
+    return cmocka_run_group_tests(part, start, stop);
+}
