@@ -1,8 +1,6 @@
 #include "host/base/json.h"
 #include "tests/support/support.h"
 
-#include <glib/gstdio.h>
-
 // TP, FP, FN, TN: words 2 1 0 3; gaps 1 0 1 7; source words 0 1 1 2.
 static void write_sets(void)
 {
@@ -13,12 +11,6 @@ static void write_sets(void)
     write_text("ours.hter", "0\n0.25\n0.25\n");
     write_text("ours.tags", "OK BAD OK BAD OK OK BAD\nOK BAD OK OK OK\nOK OK OK\n");
     write_text("ours.source_tags", "OK BAD\nOK\nOK\n");
-}
-
-static void replace_text(const char *path, const char *text)
-{
-    assert_int_equal(g_remove(path), 0);
-    write_text(path, text);
 }
 
 static json_t *evaluate_as_json(void)
@@ -81,8 +73,8 @@ static void text_has_a_line_for_each_kind_of_label(G_GNUC_UNUSED void **state)
 static void constant_predictions_are_said_to_be_undefined(G_GNUC_UNUSED void **state)
 {
     write_sets();
-    replace_text("ours.hter", "0.3\n0.3\n0.3\n");
-    replace_text("ours.source_tags", "OK OK\nOK\nOK\n");
+    write_text("ours.hter", "0.3\n0.3\n0.3\n");
+    write_text("ours.source_tags", "OK OK\nOK\nOK\n");
     g_auto(outcome) run = run_shell("qed eval gold ours");
     assert_int_equal(run.status, 0);
     assert_contains(run.out, "Pearson undefined  Spearman undefined  MAE  0.4000");
@@ -95,7 +87,7 @@ static void constant_predictions_are_said_to_be_undefined(G_GNUC_UNUSED void **s
 static void only_labels_in_both_sets_are_compared(G_GNUC_UNUSED void **state)
 {
     write_sets();
-    replace_text("ours.tags", "BAD BAD OK\nBAD OK\nOK\n");
+    write_text("ours.tags", "BAD BAD OK\nBAD OK\nOK\n");
     g_auto(outcome) run = run_shell("rm gold.hter; qed eval gold ours");
     assert_contains(run.out, "hter    not compared");
     g_autoptr(json_t) scores = evaluate_as_json();
@@ -123,10 +115,10 @@ static void predictions_must_fit_the_gold_set(G_GNUC_UNUSED void **state)
 static void unscored_rows_are_explained(G_GNUC_UNUSED void **state)
 {
     write_sets();
-    replace_text("ours.tags", "OK OK OK OK OK OK OK\n\nOK OK OK\n");
+    write_text("ours.tags", "OK OK OK OK OK OK OK\n\nOK OK OK\n");
     assert_refused("gold ours", 1,
                    "ours.tags:2: the line has no tags; 'qed score --on-error flag'");
-    replace_text("ours.hter", "0\nnan\n1\n");
+    write_text("ours.hter", "0\nnan\n1\n");
     assert_refused("gold ours", 1, "ours.hter:2: the HTER is nan; 'qed score --on-error flag'");
 }
 

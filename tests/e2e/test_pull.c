@@ -1,6 +1,7 @@
 #include "host/hub/hub.h"
 #include "tests/support/mock_hub.h"
 #include "tests/support/support.h"
+#include "tests/support/tiny_model.h"
 
 #include <string.h>
 
@@ -292,6 +293,24 @@ static void a_local_folder_is_checked(G_GNUC_UNUSED void **state)
     assert_int_equal(hub->requests, 0);
 }
 
+static void a_model_brings_the_encoder_that_it_pins(G_GNUC_UNUSED void **state)
+{
+    write_tiny_encoder("encoder");
+    g_autoptr(qed_model) model = make_tiny_model("encoder", 1);
+    qed_encoder_pin *pin = &((qed_member *)model->members->pdata[0])->encoder;
+    g_free(pin->name);
+    pin->name = g_strdup(MOCK_MODEL);
+    pin->revision = g_strdup(COMMIT);
+    assert_true(qed_model_save(model, "model", NULL));
+
+    fails_with("qed score -m model - </dev/null", "'" PULL " --revision " COMMIT "'");
+    succeeds("qed models model | grep \"missing; try 'qed pull model'\"");
+    assert_int_equal(hub->requests, 0);
+    succeeds("qed pull model | grep " SNAPSHOT);
+    succeeds("qed models model >out && ! grep missing out");
+    succeeds("qed pull model --revision main; test $? = 2");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -316,6 +335,7 @@ int main(void)
         hub_test(the_token_goes_to_the_hub_alone),
         hub_test(names_from_the_server_never_become_paths),
         hub_test(a_local_folder_is_checked),
+        hub_test(a_model_brings_the_encoder_that_it_pins),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,7 +27,6 @@ static char *read_all(const char *path, const char *encoding)
 static void check_bytes(const char *bytes, size_t length, const char *encoding,
                         const char *expected)
 {
-    unlink("in");
     write_bytes("in", bytes, length);
     g_autofree char *all = read_all("in", encoding);
     assert_string_equal(all, expected);

@@ -23,9 +23,7 @@ static char *describe(const qed_input *input)
 static char *describe_file(const char *name, const char *content, bool flag_bad_rows)
 {
     write_text(name, content);
-    char *all = describe(&(qed_input){.path = name, .flag_bad_rows = flag_bad_rows});
-    unlink(name);
-    return all;
+    return describe(&(qed_input){.path = name, .flag_bad_rows = flag_bad_rows});
 }
 
 static void check_rows(const char *name, const char *content, const char *expected)
@@ -44,11 +42,7 @@ static char *describe_pair(const char *src, const char *mt, bool flag_bad_rows)
 {
     write_text("s", src);
     write_text("t", mt);
-    char *all =
-        describe(&(qed_input){.src_path = "s", .mt_path = "t", .flag_bad_rows = flag_bad_rows});
-    unlink("s");
-    unlink("t");
-    return all;
+    return describe(&(qed_input){.src_path = "s", .mt_path = "t", .flag_bad_rows = flag_bad_rows});
 }
 
 static void check_pair(const char *src, const char *mt, bool flag_bad_rows, const char *expected)

@@ -40,7 +40,6 @@ static void assert_refused(qed_wmt_use use, const char *message)
 static void assert_spoils_training(const char *path, const char *text, const char *message)
 {
     write_sound_set();
-    assert_int_equal(g_remove(path), 0);
     write_text(path, text);
     assert_refused(QED_WMT_TRAINING, message);
     assert_int_equal(g_remove(path), 0);
@@ -103,7 +102,6 @@ static void training_asks_for_more_than_evaluation(G_GNUC_UNUSED void **state)
     assert_int_equal(g_remove("set.mt"), 0);
     assert_refused(QED_WMT_TRAINING, "set.mt");
     assert_int_equal(count_examples("set", QED_WMT_EVALUATION, NULL), 2);
-    assert_int_equal(g_remove("set.tags"), 0);
     write_text("set.tags", "OK\nOK OK\n");
     assert_refused(QED_WMT_EVALUATION, "set.tags:2: found 2 tags, but words and gaps make an odd");
 }
