@@ -43,6 +43,13 @@ qed_buffer *qed_buffer_share(qed_device *device, GBytes *bytes)
     return buffer;
 }
 
+qed_buffer *qed_buffer_ref(qed_buffer *buffer)
+{
+    if (buffer)
+        clRetainMemObject(buffer);
+    return buffer;
+}
+
 void qed_buffer_free(qed_buffer *buffer)
 {
     if (buffer)

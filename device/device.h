@@ -38,6 +38,8 @@ qed_buffer *qed_buffer_new(qed_device *device, size_t size);
 qed_buffer *qed_buffer_copy(qed_device *device, const void *data, size_t size);
 // Read-only. A CPU works on the page-aligned `bytes` themselves; other devices take a copy.
 qed_buffer *qed_buffer_share(qed_device *device, GBytes *bytes);
+// A second owner of the same memory.
+qed_buffer *qed_buffer_ref(qed_buffer *buffer);
 void qed_buffer_free(qed_buffer *buffer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_buffer, qed_buffer_free)
 

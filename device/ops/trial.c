@@ -11,14 +11,6 @@ double qed_trial_tolerance(qed_precision precision)
     return (const double[QED_PRECISIONS]){5e-6, 8e-3, 2.5e-2}[precision];
 }
 
-float *qed_random_floats(GRand *random, size_t count, float centre, float spread)
-{
-    float *values = g_new(float, count);
-    for (size_t i = 0; i < count; i++)
-        values[i] = centre + (float)g_rand_double_range(random, -spread, spread);
-    return values;
-}
-
 // A layer with random weights, and room for its operand.
 typedef struct {
     qed_linear linear;

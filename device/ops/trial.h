@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/ops/backend.h"
+#include "device/random.h"
 
 typedef struct {
     int rows, width, outputs, head_width;
@@ -15,6 +16,3 @@ qed_trial qed_trial_linear, qed_trial_gelu, qed_trial_layer_norm, qed_trial_atte
 
 // The error that rounding to a precision explains.
 double qed_trial_tolerance(qed_precision precision);
-
-// `count` numbers spread evenly over centre +- spread.
-float *qed_random_floats(GRand *random, size_t count, float centre, float spread);

@@ -17,3 +17,13 @@ bool qed_read_at(int descriptor, const char *name, void *data, size_t size, uint
     }
     return true;
 }
+
+void qed_remove_files(const char *folder)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        unlink(path);
+    }
+    rmdir(folder);
+}

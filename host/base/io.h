@@ -1,4 +1,4 @@
-// Files by descriptor, for reading at offsets without the memory that mapping them would take.
+// Small things to do with files that neither the C library nor GLib has a call for.
 #pragma once
 
 #include "host/base/error.h"
@@ -8,3 +8,6 @@
 // Reads exactly `size` bytes. `name` is for the message.
 bool qed_read_at(int descriptor, const char *name, void *data, size_t size, uint64_t offset,
                  GError **error);
+
+// Removes a folder of plain files, as far as it can.
+void qed_remove_files(const char *folder);

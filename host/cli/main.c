@@ -17,7 +17,7 @@ static const struct {
     {"label", qed_command_label, "compute training labels from post-edits"},
     {"synth", qed_command_synth, "make labelled training data from a parallel corpus"},
 
-    {"train", NULL, "make a model from labelled translations"},
+    {"train", qed_command_train, "make a model from labelled translations"},
 
     {"pull", qed_command_pull, "download an encoder from the Hugging Face hub"},
     {"models", qed_command_models, "describe models"},

@@ -80,19 +80,6 @@ static bool parse(settings *s, int argc, char **argv, qed_input *input, GError *
     return true;
 }
 
-static GPtrArray *open_models(char **names, GError **error)
-{
-    g_autoptr(GPtrArray) models = g_ptr_array_new_with_free_func((GDestroyNotify)qed_model_free);
-    char *usual[] = {QED_DEFAULT_MODEL, NULL};
-    for (names = names ? names : usual; *names; names++) {
-        qed_model *model = qed_model_open(*names, error);
-        if (!model)
-            return NULL;
-        g_ptr_array_add(models, model);
-    }
-    return g_steal_pointer(&models);
-}
-
 typedef struct {
     qed_reader *reader;
     qed_scorer *scorer;
@@ -146,7 +133,8 @@ bool qed_command_score(int argc, char **argv, GError **error)
         reader ? qed_writer_open(&(qed_output){s.out, s.format, &input}, error) : NULL;
     if (!writer || !qed_compute_open(&s.compute, error))
         return false;
-    g_autoptr(GPtrArray) models = open_models(s.models, error);
+    g_autoptr(GPtrArray) models =
+        qed_models_open(s.models ? s.models : (char *[]){QED_DEFAULT_MODEL, NULL}, error);
     if (!models)
         return false;
 

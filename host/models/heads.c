@@ -58,6 +58,11 @@ void qed_head_put(const qed_heads *heads, qed_head_layer layer, const float *par
                     QED_STORE_F32);
 }
 
+bool qed_has_heads(const qed_tensors *tensors)
+{
+    return qed_tensors_shape(tensors, tensor_names[QED_HEAD_TAGS].weight).rows > 0;
+}
+
 bool qed_heads_load(qed_heads *heads, const qed_tensors *tensors, GError **error)
 {
     for (qed_head_layer i = QED_HEAD_TAGS; i < QED_HEAD_LAYERS; i++) {

@@ -9,6 +9,25 @@ bool qed_within_budget(const qed_fidelity *fidelity)
            fidelity->tag_agreement >= 0.99 && fidelity->metric_drop <= 0.005;
 }
 
+qed_pretrained *qed_member_open_encoder(const qed_member *member, GError **error)
+{
+    g_autoptr(qed_pretrained) encoder = qed_pretrained_open(&member->encoder, error);
+    if (!encoder || member->layer_mix->len == (unsigned)encoder->config.layers + 1)
+        return g_steal_pointer(&encoder);
+    qed_fail(error, QED_ERROR_MODEL, "layer_mix has %u weights, but %s needs %d",
+             member->layer_mix->len, member->encoder.name, encoder->config.layers + 1);
+    return NULL;
+}
+
+qed_windowing qed_member_windowing(const qed_member *member, const qed_pretrained *encoder)
+{
+    qed_windowing windowing = {.tokenizer = encoder->tokenizer,
+                               .max_length = qed_config_max_length(&encoder->config)};
+    qed_template_parse(member->template, &windowing.template,
+                       NULL); // the manifest's reader checked it
+    return windowing;
+}
+
 static void member_free(void *old)
 {
     qed_member *member = old;
@@ -47,6 +66,14 @@ void qed_model_free(qed_model *model)
     g_ptr_array_unref(model->pairs);
     g_ptr_array_unref(model->members);
     g_free(model);
+}
+
+bool qed_model_supplies(const qed_model *model, int output)
+{
+    for (unsigned i = 0; i < model->members->len; i++)
+        if (((const qed_member *)model->members->pdata[i])->supplies[output])
+            return true;
+    return false;
 }
 
 qed_precision qed_model_precision(const qed_model *model, const qed_device_info *device,

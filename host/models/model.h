@@ -23,6 +23,10 @@ typedef struct {
     qed_tensors *tensors; // NULL until the model is opened
 } qed_member;
 
+// Opens the member's encoder, and checks that the member fits it.
+qed_pretrained *qed_member_open_encoder(const qed_member *member, GError **error);
+qed_windowing qed_member_windowing(const qed_member *member, const qed_pretrained *encoder);
+
 // How far a precision's results are from those of f32.
 typedef struct {
     size_t pairs; // that were compared; 0 if it was not measured
@@ -42,6 +46,13 @@ qed_model *qed_model_new(const char *name);
 qed_member *qed_model_add_member(qed_model *model);
 void qed_model_free(qed_model *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_model, qed_model_free)
+
+static inline qed_member *qed_first_member(const qed_model *model)
+{
+    return model->members->pdata[0];
+}
+
+bool qed_model_supplies(const qed_model *model, int output);
 
 // The fastest precision on the device that keeps the model within the fidelity budget.
 qed_precision qed_model_precision(const qed_model *model, const qed_device_info *device,

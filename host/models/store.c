@@ -96,6 +96,27 @@ qed_model *qed_model_open(const char *name, GError **error)
     return g_steal_pointer(&model);
 }
 
+GPtrArray *qed_models_open(char *const *names, GError **error)
+{
+    g_autoptr(GPtrArray) models = g_ptr_array_new_with_free_func((GDestroyNotify)qed_model_free);
+    for (; *names; names++) {
+        qed_model *model = qed_model_open(*names, error);
+        if (!model)
+            return NULL;
+        g_ptr_array_add(models, model);
+    }
+    return g_steal_pointer(&models);
+}
+
+bool qed_check_model_folder(const char *folder, GError **error)
+{
+    g_autoptr(qed_model) model = has_manifest(folder) ? qed_model_describe(folder, error) : NULL;
+    if (model || !has_manifest(folder))
+        return true;
+    g_prefix_error(error, "will not replace ");
+    return false;
+}
+
 // The file is named after its content, so it never replaces weights that a manifest points to.
 static bool save_weights(const char *folder, qed_member *member, GError **error)
 {

@@ -14,5 +14,10 @@ qed_model *qed_model_describe(const char *name, GError **error);
 // Also checks the members' weights and opens them.
 qed_model *qed_model_open(const char *name, GError **error);
 
+// Opens each of `names`, which ends in NULL.
+GPtrArray *qed_models_open(char *const *names, GError **error);
+
+// Fails if saving in `folder` would replace a manifest that is not a model's.
+bool qed_check_model_folder(const char *folder, GError **error);
 // Whenever this is interrupted, `folder` holds the model it had or the new one, whole.
 bool qed_model_save(qed_model *model, const char *folder, GError **error);

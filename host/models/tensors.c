@@ -151,6 +151,25 @@ void qed_tensors_put(qed_tensors *tensors, const char *name, qed_shape shape, co
     g_hash_table_insert(tensors->by_name, g_strdup(name), g_memdup2(&made, sizeof made));
 }
 
+void qed_tensors_remove(qed_tensors *tensors, const char *name)
+{
+    g_hash_table_remove(tensors->by_name, name);
+}
+
+static void lend(void *name, void *original, void *to)
+{
+    tensor *copy = g_memdup2(original, sizeof *copy);
+    copy->memory = copy->memory ? g_memdup2(copy->memory, byte_size(copy)) : NULL;
+    g_hash_table_insert(to, g_strdup(name), copy);
+}
+
+qed_tensors *qed_tensors_borrow(const qed_tensors *lender)
+{
+    qed_tensors *borrowed = qed_tensors_new();
+    g_hash_table_foreach(lender->by_name, lend, borrowed->by_name);
+    return borrowed;
+}
+
 qed_shape qed_tensors_shape(const qed_tensors *tensors, const char *name)
 {
     const tensor *found = g_hash_table_lookup(tensors->by_name, name);

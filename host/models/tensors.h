@@ -15,6 +15,8 @@ typedef enum { QED_STORE_F32, QED_STORE_F16, QED_STORE_BF16, QED_STORE_OTHER } q
 typedef struct qed_tensors qed_tensors;
 
 qed_tensors *qed_tensors_new(void);
+// A set of its own with the tensors of `lender`, which must outlive it.
+qed_tensors *qed_tensors_borrow(const qed_tensors *lender);
 void qed_tensors_free(qed_tensors *tensors);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_tensors, qed_tensors_free)
 
@@ -22,6 +24,8 @@ bool qed_tensors_add_file(qed_tensors *tensors, const char *path, GError **error
 // Takes a copy, rounded as it will be stored.
 void qed_tensors_put(qed_tensors *tensors, const char *name, qed_shape shape, const float *values,
                      qed_storage storage);
+
+void qed_tensors_remove(qed_tensors *tensors, const char *name);
 
 // {0, 0} if there is no such tensor.
 qed_shape qed_tensors_shape(const qed_tensors *tensors, const char *name);

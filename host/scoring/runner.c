@@ -36,11 +36,7 @@ void qed_estimate_clear(qed_estimate *estimate)
 static bool load(qed_runner *runner, const qed_member *member, int capacity, GError **error)
 {
     const qed_config *config = &runner->pretrained->config;
-    if (member->layer_mix->len != (unsigned)config->layers + 1)
-        return qed_fail(error, QED_ERROR_MODEL, "layer_mix has %u weights, but %s needs %d",
-                        member->layer_mix->len, member->encoder.name, config->layers + 1);
-    runner->windowing.tokenizer = runner->pretrained->tokenizer;
-    runner->windowing.max_length = qed_config_max_length(config);
+    runner->windowing = qed_member_windowing(member, runner->pretrained);
     const qed_weights weights = {runner->pretrained, member->tensors, member->weights_sha256};
     runner->encoder =
         qed_encoder_new(&weights, runner->backend, (qed_layer_range){0, config->layers},
@@ -55,8 +51,7 @@ static bool load(qed_runner *runner, const qed_member *member, int capacity, GEr
             .windows = g_ptr_array_new_with_free_func((GDestroyNotify)qed_window_free),
             .estimates = g_ptr_array_new(),
         };
-    return qed_template_parse(member->template, &runner->windowing.template, error) &&
-           qed_heads_load(runner->heads, member->tensors, error);
+    return qed_heads_load(runner->heads, member->tensors, error);
 }
 
 qed_runner *qed_runner_new(const qed_member *member, qed_device *device, qed_precision precision,
@@ -64,7 +59,7 @@ qed_runner *qed_runner_new(const qed_member *member, qed_device *device, qed_pre
 {
     g_autoptr(qed_runner) runner = g_new0(qed_runner, 1);
     runner->device = device;
-    runner->pretrained = qed_pretrained_open(&member->encoder, error);
+    runner->pretrained = qed_member_open_encoder(member, error);
     if (runner->pretrained)
         runner->backend = qed_backend_choose(device, precision, gemm,
                                              qed_encoder_shape(&runner->pretrained->config), error);

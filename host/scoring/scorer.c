@@ -55,12 +55,13 @@ static bool add_model(qed_scorer *scorer, const qed_model *model, GError **error
     return true;
 }
 
-static bool check_outputs(const qed_scorer *scorer, GError **error)
+static bool check_outputs(const qed_scorer *scorer, qed_model *const *models, size_t count,
+                          GError **error)
 {
     for (int output = 0; output < QED_OUTPUTS; output++) {
         bool supplied = false;
-        for (unsigned m = 0; m < scorer->members->len; m++)
-            supplied |= ((const qed_member *)scorer->members->pdata[m])->supplies[output];
+        for (size_t m = 0; m < count; m++)
+            supplied |= qed_model_supplies(models[m], output);
         if (!supplied)
             return qed_fail(
                 error, QED_ERROR_MODEL,
@@ -81,7 +82,7 @@ qed_scorer *qed_scorer_new(qed_model *const *models, size_t count,
     for (size_t i = 0; i < count; i++)
         if (!add_model(scorer, models[i], error))
             return NULL;
-    if (check_outputs(scorer, error))
+    if (check_outputs(scorer, models, count, error))
         scorer->splitter = qed_splitter_new(options->pretokenized, error);
     return scorer->splitter ? g_steal_pointer(&scorer) : NULL;
 }

@@ -1,0 +1,146 @@
+#include "host/training/corpus.h"
+
+#include "host/training/spool.h"
+
+#include <math.h>
+
+// In a record, the ids, readouts and targets follow this.
+typedef struct {
+    uint32_t set, line, tokens, readouts;
+    float hter;
+} header;
+
+struct qed_corpus {
+    qed_windowing windowing;
+    qed_splitter *splitter;
+    qed_spool *spool;
+    GChecksum *checksum;
+    GPtrArray *sets;
+    double sums[QED_OUTPUTS], counts[QED_OUTPUTS];
+};
+
+void qed_item_free(qed_item *item)
+{
+    qed_window_free(item->window);
+    g_free(item->targets);
+    g_free(item);
+}
+
+qed_corpus *qed_corpus_new(const qed_windowing *windowing, const char *scratch_folder,
+                           GError **error)
+{
+    g_autoptr(qed_corpus) corpus = g_new0(qed_corpus, 1);
+    corpus->windowing = *windowing;
+    corpus->checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    corpus->sets = g_ptr_array_new_with_free_func(g_free);
+    corpus->splitter = qed_splitter_new(true, error);
+    corpus->spool = corpus->splitter ? qed_spool_new(scratch_folder, error) : NULL;
+    return corpus->spool ? g_steal_pointer(&corpus) : NULL;
+}
+
+void qed_corpus_free(qed_corpus *corpus)
+{
+    if (!corpus)
+        return;
+    qed_splitter_free(corpus->splitter);
+    qed_spool_free(corpus->spool);
+    g_checksum_free(corpus->checksum);
+    g_ptr_array_unref(corpus->sets);
+    g_free(corpus);
+}
+
+static float target(qed_corpus *corpus, int output, float label, float taught, float weight)
+{
+    const float blend = isnan(taught)  ? label
+                        : isnan(label) ? taught
+                                       : label + weight * (taught - label);
+    if (!isnan(blend)) {
+        corpus->sums[output] += blend;
+        corpus->counts[output]++;
+    }
+    return blend;
+}
+
+static float tag_target(qed_corpus *corpus, const qed_readout *at, const qed_example *example,
+                        qed_lesson lesson)
+{
+    const GByteArray *tags = example->tags[at->kind];
+    const float taught =
+        lesson.result
+            ? g_array_index(lesson.result->verdicts[at->kind], qed_verdict, at->index).p_bad
+            : NAN;
+    return target(corpus, (int)at->kind, tags ? (float)tags->data[at->index] : NAN, taught,
+                  lesson.weight);
+}
+
+static bool add_window(qed_corpus *corpus, const qed_window *window, const qed_example *example,
+                       qed_lesson lesson, GError **error)
+{
+    const header head = {corpus->sets->len - 1, (uint32_t)example->line, window->ids->len,
+                         window->readouts->len,
+                         target(corpus, QED_HTER, example->hter,
+                                lesson.result ? lesson.result->hter : NAN, lesson.weight)};
+    g_autoptr(GString) record = g_string_new_len((const char *)&head, sizeof head);
+    g_string_append_len(record, window->ids->data, (gssize)(head.tokens * sizeof(int32_t)));
+    g_string_append_len(record, window->readouts->data,
+                        (gssize)(head.readouts * sizeof(qed_readout)));
+    for (unsigned i = 0; i < head.readouts; i++) {
+        const float value =
+            tag_target(corpus, &g_array_index(window->readouts, qed_readout, i), example, lesson);
+        g_string_append_len(record, (const char *)&value, sizeof value);
+    }
+    g_checksum_update(corpus->checksum, (const guchar *)record->str, (gssize)record->len);
+    return qed_spool_add(corpus->spool, record->str, record->len, error);
+}
+
+bool qed_corpus_add(qed_corpus *corpus, const char *set, const qed_example *example,
+                    qed_lesson lesson, GError **error)
+{
+    if (corpus->sets->len == 0 || !g_str_equal(corpus->sets->pdata[corpus->sets->len - 1], set))
+        g_ptr_array_add(corpus->sets, g_strdup(set));
+    g_autoptr(GArray) src_words = qed_split_words(corpus->splitter, example->src);
+    g_autoptr(GArray) mt_words = qed_split_words(corpus->splitter, example->mt);
+    if (src_words->len == 0 || mt_words->len == 0)
+        return true;
+    g_autoptr(GPtrArray) windows = qed_make_windows(
+        &corpus->windowing, (qed_side){example->src, src_words}, (qed_side){example->mt, mt_words});
+    for (unsigned i = 0; i < windows->len; i++)
+        if (!add_window(corpus, windows->pdata[i], example, lesson, error))
+            return false;
+    return true;
+}
+
+size_t qed_corpus_count(const qed_corpus *corpus)
+{
+    return qed_spool_count(corpus->spool);
+}
+
+qed_item *qed_corpus_get(const qed_corpus *corpus, size_t index, GError **error)
+{
+    g_autofree header *head = qed_spool_get(corpus->spool, index, error);
+    if (!head)
+        return NULL;
+    const int32_t *ids = (const int32_t *)(head + 1);
+    const qed_readout *readouts = (const qed_readout *)(ids + head->tokens);
+    qed_item *item = g_new(qed_item, 1);
+    *item = (qed_item){index,
+                       corpus->sets->pdata[head->set],
+                       head->line,
+                       qed_window_new(),
+                       g_memdup2(readouts + head->readouts, sizeof(float) * head->readouts),
+                       head->hter};
+    g_array_append_vals(item->window->ids, ids, head->tokens);
+    g_array_append_vals(item->window->readouts, readouts, head->readouts);
+    return item;
+}
+
+double qed_corpus_mean(const qed_corpus *corpus, int output)
+{
+    return corpus->counts[output] > 0 ? corpus->sums[output] / corpus->counts[output] : NAN;
+}
+
+char *qed_corpus_digest(const qed_corpus *corpus)
+{
+    g_autoptr(GChecksum) so_far = g_checksum_copy(corpus->checksum);
+    return g_strdup(g_checksum_get_string(so_far));
+}

@@ -1,0 +1,29 @@
+// Reads the user's labelled sets into corpora, checking all of them before any training.
+#pragma once
+
+#include "host/scoring/scorer.h"
+#include "host/training/corpus.h"
+
+// A PREFIX that has .src, .mt and .pe files but no labels is raw text, and is labelled first.
+typedef struct {
+    const char *scratch_folder;
+    const qed_observer *observer;
+    GHashTable *dev_sources;   // training rows with one of these are dropped
+    const GPtrArray *teachers; // of qed_model; may be NULL
+    float teacher_weight;
+    qed_compute teacher_compute;
+} qed_set_reading;
+
+// Fills `corpus` with at most `most` pairs, evenly spread, and returns them as qed_example. Sets
+// `dev_sources` from all the pairs.
+GArray *qed_read_dev_sets(qed_set_reading *reading, char *const *prefixes, size_t most,
+                          qed_corpus *corpus, GError **error);
+
+bool qed_read_training_sets(const qed_set_reading *reading, char *const *prefixes,
+                            qed_corpus *corpus, GError **error);
+
+// The example's text, for a scorer.
+qed_segment qed_segment_of(const qed_example *example);
+
+// An empty array of qed_example that owns them.
+GArray *qed_examples_new(void);

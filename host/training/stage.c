@@ -1,0 +1,202 @@
+#include "host/training/stage.h"
+
+#include <math.h>
+
+typedef struct {
+    const qed_stage *stage;
+    const qed_recipe *recipe;
+    const qed_observer *observer;
+    qed_network *network;
+    qed_progress progress;
+    size_t count; // of items
+    long epoch_steps, total_steps;
+    uint32_t *order; // of the items in the current epoch
+} run;
+
+static void run_clear(run *r)
+{
+    qed_network_free(r->network);
+    g_free(r->order);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(run, run_clear)
+
+static void shuffle(run *r, long epoch)
+{
+    g_autoptr(GRand) random =
+        g_rand_new_with_seed_array((guint32[]){r->recipe->seed, (guint32)epoch}, 2);
+    for (uint32_t i = 0; i < r->count; i++) {
+        const int32_t j = g_rand_int_range(random, 0, (int32_t)i + 1);
+        r->order[i] = r->order[j];
+        r->order[j] = i;
+    }
+}
+
+static GPtrArray *items_of_step(const run *r, GError **error)
+{
+    g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func((GDestroyNotify)qed_item_free);
+    const size_t first = (size_t)(r->progress.step % r->epoch_steps) * r->recipe->batch;
+    for (size_t i = first; i < MIN(r->count, first + r->recipe->batch); i++) {
+        qed_item *item = qed_corpus_get(r->stage->setup.train, r->order[i], error);
+        if (!item)
+            return NULL;
+        g_ptr_array_add(items, item);
+    }
+    return g_steal_pointer(&items);
+}
+
+// The share of the full rate: it rises in a line, and then falls in one.
+static float schedule(const run *r)
+{
+    const double at = ((double)r->progress.step + 0.5) / (double)r->total_steps,
+                 top = r->recipe->warm_up;
+    return (float)(at < top ? at / top : (1 - at) / (1 - top));
+}
+
+static bool fail_on_step(const run *r, const GPtrArray *items, GError **error)
+{
+    enum { NAMED = 16 };
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (unsigned i = 0; i < MIN(items->len, NAMED); i++) {
+        const qed_item *item = items->pdata[i];
+        g_string_append_printf(lines, " %s:%zu", item->set, item->line);
+    }
+    return qed_fail(
+        error, QED_ERROR_MODEL,
+        "the loss or its gradient is not finite at step %ld, on the batch%s%s; any checkpoint "
+        "is intact, and a lower --rate may help",
+        r->progress.step + 1, lines->str, items->len > NAMED ? " ..." : "");
+}
+
+static bool take_step(run *r, GError **error)
+{
+    g_autoptr(GPtrArray) items = items_of_step(r, error);
+    if (!items)
+        return false;
+    const qed_objective objective = qed_objective_for(r->recipe, r->stage->tasks, items);
+    qed_parameters *parameters = qed_network_parameters(r->network);
+    double loss = 0, norm = 0;
+    if (!qed_network_learn(r->network, items, &objective, r->progress.step, &loss, error) ||
+        !qed_gradient_norm(parameters, &norm, error))
+        return false;
+    if (!isfinite(loss) || !isfinite(norm))
+        return fail_on_step(r, items, error);
+    const double scale = norm > r->recipe->clip ? r->recipe->clip / norm : 1;
+    qed_parameters_step(parameters, (float)scale, schedule(r), r->progress.step + 1);
+    qed_network_refresh(r->network);
+    r->progress.step++;
+    r->progress.loss_sum += (float)loss;
+    r->progress.loss_steps++;
+    return true;
+}
+
+// Evaluations since the best one, by the sum of the metrics. A tie goes to the later.
+static unsigned marks_since_best(const GArray *marks)
+{
+    unsigned since = 0;
+    double best = -INFINITY;
+    for (unsigned i = 0; i < marks->len; i++) {
+        double sum = 0;
+        for (int output = 0; output < QED_OUTPUTS; output++) {
+            const float metric = g_array_index(marks, qed_mark, i).metrics[output];
+            sum += isnan(metric) ? 0 : metric;
+        }
+        since = sum >= best ? 0 : since + 1;
+        best = fmax(best, sum);
+    }
+    return since;
+}
+
+static void announce(const run *r, const qed_mark *mark, bool is_best)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int i = 0; i < QED_OUTPUTS; i++) {
+        const int output = (QED_HTER + i) % QED_OUTPUTS;
+        if (!isnan(mark->metrics[output]))
+            g_string_append_printf(text, ", %s %.3f", qed_metric_names[output],
+                                   mark->metrics[output]);
+    }
+    qed_report_notice(r->observer, "%s, epoch %.2f: loss %.4f%s%s", r->stage->name, mark->epoch,
+                      mark->loss, text->str, is_best ? " (best)" : "");
+}
+
+static bool evaluate(run *r, GError **error)
+{
+    const qed_stage *stage = r->stage;
+    qed_progress *progress = &r->progress;
+    qed_validation found;
+    if (!qed_validate(r->network, stage->setup.dev, r->observer, &found, error))
+        return false;
+    qed_mark mark = {(float)progress->step / (float)r->epoch_steps,
+                     progress->loss_sum / progress->loss_steps,
+                     {0}};
+    for (int output = 0; output < QED_OUTPUTS; output++)
+        mark.metrics[output] = stage->tasks[output] ? found.metrics[output] : NAN;
+    g_array_append_val(progress->marks, mark);
+    progress->loss_sum = progress->loss_steps = 0;
+    const bool is_best = marks_since_best(progress->marks) == 0;
+    announce(r, &mark, is_best);
+    return (!is_best || stage->keep(stage->context, r->network, &found, error)) &&
+           qed_curves_write(stage->curves, error);
+}
+
+static bool is_finished(const run *r)
+{
+    return r->progress.step >= r->total_steps ||
+           marks_since_best(r->progress.marks) >= (unsigned)r->recipe->patience;
+}
+
+static bool train(run *r, GError **error)
+{
+    const qed_stage *stage = r->stage;
+    const long eval_every = r->recipe->eval_every > 0 ? r->recipe->eval_every : r->epoch_steps;
+    g_autoptr(GTimer) since_checkpoint = g_timer_new();
+    for (const long first = r->progress.step; !is_finished(r);) {
+        if (r->progress.step == first || r->progress.step % r->epoch_steps == 0)
+            shuffle(r, r->progress.step / r->epoch_steps);
+        if (!take_step(r, error))
+            return false;
+        const long step = r->progress.step;
+        qed_report_progress(r->observer, stage->name, (double)step / (double)r->total_steps,
+                            (double)step * r->recipe->batch, "pairs");
+        if ((step % eval_every == 0 || step == r->total_steps) && !evaluate(r, error))
+            return false;
+        if (!is_finished(r) && g_timer_elapsed(since_checkpoint, NULL) < stage->checkpoint_seconds)
+            continue;
+        if (!qed_checkpoint_save(stage->checkpoint, &r->progress,
+                                 qed_network_parameters(r->network), error))
+            return false;
+        g_timer_start(since_checkpoint);
+    }
+    return true;
+}
+
+bool qed_run_stage(const qed_stage *stage, GError **error)
+{
+    const qed_network_setup *setup = &stage->setup;
+    g_auto(run) r = {
+        .stage = stage,
+        .recipe = setup->recipe,
+        .observer = setup->encoding.observer,
+        .progress.marks = qed_curves_begin(stage->curves, stage->name),
+        .count = qed_corpus_count(setup->train),
+    };
+    r.order = g_new0(uint32_t, r.count);
+    r.epoch_steps = (long)((r.count + r.recipe->batch - 1) / r.recipe->batch);
+    r.total_steps = MAX(1, lround(stage->epochs * (double)r.epoch_steps));
+
+    g_autoptr(qed_tensors) saved = NULL;
+    if (g_file_test(stage->checkpoint, G_FILE_TEST_EXISTS)) {
+        if (!(saved = qed_checkpoint_open(stage->checkpoint, &r.progress, error)))
+            return false;
+        qed_report_notice(r.observer, "%s: going on from step %ld of %ld", stage->name,
+                          r.progress.step, r.total_steps);
+    }
+    if (is_finished(&r))
+        return true;
+    r.network = qed_network_new(setup, error);
+    if (!r.network ||
+        (saved && !qed_parameters_restore(qed_network_parameters(r.network), saved, error)))
+        return false;
+    qed_network_refresh(r.network);
+    return train(&r, error);
+}

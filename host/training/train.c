@@ -1,0 +1,310 @@
+#include "host/training/train.h"
+
+#include "host/base/digest.h"
+#include "host/base/io.h"
+#include "host/models/store.h"
+#include "host/training/fidelity.h"
+#include "host/training/sets.h"
+#include "host/training/stage.h"
+
+#include <glib/gstdio.h>
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    const qed_training *job;
+    qed_recipe recipe;
+    qed_precision precision;
+    char *work_folder;
+    qed_model *init; // with no --init, a member that has no tensors
+    qed_pretrained *pretrained;
+    qed_corpus *artificial, *human, *dev;
+    GArray *dev_examples;
+    qed_curves *curves;
+    GPtrArray *stages; // of qed_model, each in a folder of its own in the work folder
+} run;
+
+static void run_clear(run *r)
+{
+    g_ptr_array_unref(r->stages);
+    qed_curves_free(r->curves);
+    if (r->dev_examples)
+        g_array_unref(r->dev_examples);
+    qed_corpus_free(r->artificial);
+    qed_corpus_free(r->human);
+    qed_corpus_free(r->dev);
+    qed_pretrained_free(r->pretrained);
+    qed_model_free(r->init);
+    // These go only if they are empty.
+    g_rmdir(r->work_folder);
+    g_rmdir(r->job->output);
+    g_free(r->work_folder);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(run, run_clear)
+
+static bool choose_precision(run *r, GError **error)
+{
+    const qed_compute *compute = &r->job->compute;
+    const qed_device_info *device = qed_device_describe(compute->device);
+    // Rounding to int8 suits only weights that stay as they are.
+    const qed_precision lowest = r->recipe.tuning == QED_TUNE_ALL ? QED_BF16 : QED_INT8;
+    r->precision = compute->precision_chosen ? compute->precision : QED_F32;
+    for (qed_precision each = QED_BF16; each <= lowest && !compute->precision_chosen; each++)
+        if (qed_precision_gain(device, compute->gemm, each) > 0)
+            r->precision = each;
+    return r->precision <= lowest ||
+           qed_fail(error, QED_ERROR_USAGE, "--full trains in f32 or bf16, not int8");
+}
+
+static bool start_afresh(run *r, GError **error)
+{
+    const qed_encoder_pin wanted = {.name =
+                                        r->job->encoder ? r->job->encoder : QED_DEFAULT_ENCODER};
+    // A shipped model's revision of its encoder is the one that `qed pull` brings.
+    g_autoptr(qed_model) shipped = qed_model_describe(QED_DEFAULT_MODEL, NULL);
+    const qed_encoder_pin *usual = shipped ? &qed_first_member(shipped)->encoder : &wanted;
+    if (!(r->pretrained =
+              qed_pretrained_open(strcmp(usual->name, wanted.name) == 0 ? usual : &wanted, error)))
+        return false;
+    const int layers = r->pretrained->config.layers;
+    const int mixed = r->recipe.mix > 0 ? MIN(r->recipe.mix, layers) : (layers + 1) / 2;
+    r->init = qed_model_new("");
+    qed_member *member = qed_model_add_member(r->init);
+    qed_encoder_pin_copy(&member->encoder, &r->pretrained->pin);
+    member->template = g_strdup(QED_DEFAULT_TEMPLATE);
+    member->pooling = r->recipe.pooling;
+    member->tensors = qed_tensors_new();
+    g_array_set_size(member->layer_mix, layers + 1);
+    for (int i = 0; i < mixed; i++)
+        g_array_index(member->layer_mix, float, layers - i) = 1 / (float)mixed;
+    return true;
+}
+
+static bool start_from_model(run *r, GError **error)
+{
+    if (r->job->encoder)
+        return qed_fail(error, QED_ERROR_USAGE,
+                        "--init brings its own encoder; leave --encoder out");
+    if (!(r->init = qed_model_open(r->job->init, error)))
+        return false;
+    if (r->init->members->len > 1)
+        return qed_fail(error, QED_ERROR_MODEL, "--init takes a model of one member, but %s has %u",
+                        r->job->init, r->init->members->len);
+    r->recipe.pooling = qed_first_member(r->init)->pooling;
+    return (r->pretrained = qed_member_open_encoder(qed_first_member(r->init), error)) != NULL;
+}
+
+static bool read_phase(const run *r, const qed_set_reading *reading, const qed_windowing *windowing,
+                       char **prefixes, qed_corpus **corpus, GError **error)
+{
+    return !prefixes || ((*corpus = qed_corpus_new(windowing, r->work_folder, error)) &&
+                         qed_read_training_sets(reading, prefixes, *corpus, error));
+}
+
+static bool read_data(run *r, GError **error)
+{
+    const qed_training *job = r->job;
+    g_autofree char *labels = g_build_filename(r->work_folder, "labels", NULL);
+    if (g_mkdir_with_parents(labels, 0777) != 0)
+        return qed_fail_errno(error, "make the folder", labels);
+    g_autoptr(GPtrArray) teachers = job->teachers ? qed_models_open(job->teachers, error) : NULL;
+    g_autoptr(GHashTable) dev_sources =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    qed_set_reading reading = {labels,
+                               job->observer,
+                               dev_sources,
+                               teachers,
+                               (float)job->teacher_weight,
+                               {.device = job->compute.device, .gemm = job->compute.gemm}};
+    const qed_windowing windowing = qed_member_windowing(qed_first_member(r->init), r->pretrained);
+    const bool done = (teachers || !job->teachers) &&
+                      (r->dev = qed_corpus_new(&windowing, r->work_folder, error)) &&
+                      (r->dev_examples = qed_read_dev_sets(&reading, job->dev, r->recipe.dev_pairs,
+                                                           r->dev, error)) &&
+                      read_phase(r, &reading, &windowing, job->train, &r->human, error) &&
+                      read_phase(r, &reading, &windowing, job->pretrain, &r->artificial, error);
+    qed_remove_files(labels);
+    return done;
+}
+
+static qed_encoding encoding_of(const run *r, const qed_member *member)
+{
+    return (qed_encoding){{r->pretrained, member->tensors, NULL},
+                          &g_array_index(member->layer_mix, float, 0),
+                          r->job->compute.device,
+                          r->job->compute.gemm,
+                          r->job->observer};
+}
+
+// Named after all that shapes its result, so that only the same stage goes on from its checkpoint.
+static char *stage_folder(const run *r, const qed_stage *stage, const qed_member *start)
+{
+    g_autofree char *recipe = qed_recipe_describe(&r->recipe);
+    g_autofree char *train = qed_corpus_digest(stage->setup.train);
+    g_autofree char *dev = qed_corpus_digest(r->dev);
+    g_autofree char *weights = qed_weights_key(
+        &(qed_weights){r->pretrained, NULL, start->weights_sha256 ? start->weights_sha256 : ""});
+    g_autofree char *all = g_strjoin(" ", stage->name, recipe, train, dev, weights,
+                                     qed_precision_names[r->precision], NULL);
+    g_autofree char *digest = qed_sha256(all, strlen(all));
+    return g_strdup_printf("%s/%.16s", r->work_folder, digest);
+}
+
+typedef struct {
+    const qed_member *start;
+    const bool *tasks;
+    const char *folder;
+    bool inherits; // the outputs of `start` that it does not learn
+} keeper;
+
+static bool keep_best(void *context, const qed_network *network, const qed_validation *found,
+                      GError **error)
+{
+    const keeper *k = context;
+    g_autoptr(qed_model) model = qed_model_new("stage");
+    qed_member *member = qed_model_add_member(model);
+    for (int output = 0; output < QED_OUTPUTS; output++)
+        member->supplies[output] = k->tasks[output] || (k->inherits && k->start->supplies[output]);
+    for (int kind = 0; kind < QED_TAG_KINDS; kind++)
+        member->thresholds[kind] = isnan(found->metrics[kind]) && k->start->supplies[kind]
+                                       ? k->start->thresholds[kind]
+                                       : found->thresholds[kind];
+    qed_encoder_pin_copy(&member->encoder, &k->start->encoder);
+    member->template = g_strdup(k->start->template);
+    member->pooling = k->start->pooling;
+    g_array_append_vals(member->layer_mix, k->start->layer_mix->data, k->start->layer_mix->len);
+    member->tensors = qed_network_export(network, error);
+    return member->tensors && qed_model_save(model, k->folder, error);
+}
+
+typedef struct {
+    const char *name;
+    bool tasks[QED_OUTPUTS]; // words, gaps, source, HTER
+} goal;
+
+// Adds the stage's best model to `r->stages`, unless the corpus has no label for its goal.
+static bool run_stage(run *r, const goal *aim, const qed_corpus *corpus, const qed_member *start,
+                      GError **error)
+{
+    const bool is_artificial = corpus == r->artificial;
+    qed_stage stage = {
+        .name = aim->name,
+        .setup = {encoding_of(r, start), r->precision, &r->recipe, corpus, r->dev, r->work_folder,
+                  r->job->recompute},
+        .epochs = is_artificial ? r->recipe.pretrain_epochs : r->recipe.epochs,
+        .checkpoint_seconds = r->job->checkpoint_seconds,
+        .curves = r->curves,
+        .keep = keep_best,
+    };
+    bool has_labels = false;
+    for (int output = 0; output < QED_OUTPUTS; output++)
+        has_labels |= stage.tasks[output] =
+            aim->tasks[output] && !isnan(qed_corpus_mean(corpus, output));
+    if (!has_labels)
+        return true;
+    g_autofree char *folder = stage_folder(r, &stage, start);
+    g_autofree char *checkpoint = g_build_filename(folder, "checkpoint.safetensors", NULL);
+    stage.checkpoint = checkpoint;
+    stage.context = &(keeper){start, stage.tasks, folder, is_artificial || !r->recipe.per_task};
+    if (g_mkdir_with_parents(folder, 0777) != 0)
+        return qed_fail_errno(error, "make the folder", folder);
+    qed_model *best = qed_run_stage(&stage, error) ? qed_model_open(folder, error) : NULL;
+    if (best)
+        g_ptr_array_add(r->stages, best);
+    return best != NULL;
+}
+
+// Sets `first_member` to the first of `r->stages` that belongs in the model.
+static bool run_phases(run *r, unsigned *first_member, GError **error)
+{
+    static const goal phase_one = {"phase one", {true, true, false, true}};
+    static const goal joint = {"training", {true, true, true, true}};
+    static const goal apart[] = {{"sentence model", {false, false, false, true}},
+                                 {"target model", {true, true, false, false}},
+                                 {"source model", {false, false, true, false}}};
+    if (r->artificial && !run_stage(r, &phase_one, r->artificial, qed_first_member(r->init), error))
+        return false;
+    const qed_member *start = qed_first_member(r->stages->len > 0 ? r->stages->pdata[0] : r->init);
+    *first_member = r->human ? r->stages->len : 0;
+    for (size_t i = 0; r->human && i < (r->recipe.per_task ? G_N_ELEMENTS(apart) : 1); i++)
+        if (!run_stage(r, r->recipe.per_task ? &apart[i] : &joint, r->human, start, error))
+            return false;
+    return r->stages->len > *first_member ||
+           qed_fail(error, QED_ERROR_INPUT,
+                    "phase one learns from .hter and .tags files, and there are none");
+}
+
+// Training has moved the activations, so the moments that int8 relies on are taken again.
+static bool adopt(const run *r, qed_model *model, qed_model *stage, GError **error)
+{
+    qed_member *member = g_ptr_array_steal_index(stage->members, 0);
+    g_ptr_array_add(model->members, member);
+    g_free(g_steal_pointer(&member->weights_sha256));
+    const qed_encoding encoding = encoding_of(r, member);
+    g_autofree float *unused = g_new(float, 2 * (size_t)r->pretrained->config.width);
+    return r->recipe.tuning == QED_TUNE_NOTHING ||
+           qed_calibrate(&encoding, r->human ? r->human : r->artificial, member->tensors, unused,
+                         error);
+}
+
+static void add_pairs(qed_model *model, char *const *pairs, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!g_ptr_array_find_with_equal_func(model->pairs, pairs[i], g_str_equal, NULL))
+            g_ptr_array_add(model->pairs, g_strdup(pairs[i]));
+}
+
+static void report(const run *r, const qed_model *model)
+{
+    const qed_compute *compute = &r->job->compute;
+    for (int output = 0; output < QED_OUTPUTS; output++)
+        if (!qed_model_supplies(model, output))
+            qed_report_notice(
+                r->job->observer,
+                "nothing taught it the output '%s'; score with a second -m that has it",
+                qed_output_names[output]);
+    const qed_precision precision =
+        qed_model_precision(model, qed_device_describe(compute->device), QED_GEMM_AUTO);
+    qed_report_notice(r->job->observer, "saved %s; on this device it scores in %s", r->job->output,
+                      qed_precision_names[precision]);
+}
+
+static bool finish(run *r, unsigned first_member, GError **error)
+{
+    const qed_training *job = r->job;
+    g_autofree char *path = g_canonicalize_filename(job->output, NULL);
+    g_autofree char *name = g_filename_display_basename(path);
+    g_autoptr(qed_model) model = qed_model_new(name);
+    if (job->pairs) {
+        add_pairs(model, (char **)r->init->pairs->pdata, r->init->pairs->len);
+        add_pairs(model, job->pairs, g_strv_length(job->pairs));
+    }
+    for (unsigned i = first_member; i < r->stages->len; i++)
+        if (!adopt(r, model, r->stages->pdata[i], error))
+            return false;
+    if (!qed_measure_fidelity(model, job->compute.device, r->dev_examples, job->observer, error) ||
+        !qed_model_save(model, job->output, error))
+        return false;
+    for (unsigned i = 0; i < r->stages->len; i++)
+        qed_remove_files(((const qed_model *)r->stages->pdata[i])->folder);
+    report(r, model);
+    return true;
+}
+
+bool qed_train(const qed_training *training, GError **error)
+{
+    g_autofree char *curve_path = g_build_filename(training->output, "learning-curve.svg", NULL);
+    g_auto(run) r = {
+        .job = training,
+        .recipe = training->recipe,
+        .work_folder = g_build_filename(training->output, "unfinished", NULL),
+        .curves = qed_curves_new(curve_path),
+        .stages = g_ptr_array_new_with_free_func((GDestroyNotify)qed_model_free),
+    };
+    unsigned first_member = 0;
+    return qed_recipe_check(&r.recipe, error) && choose_precision(&r, error) &&
+           qed_check_model_folder(training->output, error) &&
+           (training->init ? start_from_model(&r, error) : start_afresh(&r, error)) &&
+           read_data(&r, error) && run_phases(&r, &first_member, error) &&
+           finish(&r, first_member, error);
+}

@@ -1,0 +1,28 @@
+// Makes a model from labelled sets, in the phases of Lee (2020).
+#pragma once
+
+#include "host/scoring/scorer.h"
+#include "host/training/recipe.h"
+
+#define QED_DEFAULT_ENCODER "FacebookAI/xlm-roberta-base"
+
+// The lists end in NULL. All but `dev` may be NULL, and one of `pretrain` and `train` may be.
+typedef struct {
+    char **pretrain; // phase one: artificial sets, for HTER and the MT's tags
+    char **train;    // phase two
+    char **dev;
+    char **pairs; // the languages, to record in the model
+    char *output;
+    char *encoder; // NULL: that of `init`, or else the default
+    char *init;    // a model to go on from
+    char **teachers;
+    double teacher_weight;
+    qed_recipe recipe;
+    qed_compute compute;
+    bool recompute;
+    double checkpoint_seconds;
+    const qed_observer *observer;
+} qed_training;
+
+// Run again after an interruption, it goes on from its checkpoints in `output`.
+bool qed_train(const qed_training *training, GError **error);

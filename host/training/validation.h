@@ -1,0 +1,12 @@
+// Measures a network on the dev corpus, and picks its decision thresholds there.
+#pragma once
+
+#include "host/training/network.h"
+
+typedef struct {
+    float metrics[QED_OUTPUTS]; // MCC of each kind of tag, and Pearson; NAN where undefined
+    float thresholds[QED_TAG_KINDS];
+} qed_validation;
+
+bool qed_validate(qed_network *network, const qed_corpus *dev, const qed_observer *observer,
+                  qed_validation *result, GError **error);
