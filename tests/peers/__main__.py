@@ -1,7 +1,8 @@
 """Times qed beside PyTorch and ONNX Runtime, and prints the figures as Markdown.
 
 qed is timed from text to results. The peers run only its encoder, on text that was tokenised and
-sorted by length beforehand, each at its best batch size. Everyone's best round counts.
+sorted by length beforehand, each at its best batch size. Everyone's best round counts. For
+their drift, the model's heads are applied afterwards, off the clock.
 """
 
 import argparse
@@ -9,6 +10,7 @@ import statistics
 from pathlib import Path
 
 from peers import qed, report
+from peers.model import open_model
 from peers.pairs import read_pairs, spread
 from peers.race import CONTENDERS, race, say
 
@@ -24,6 +26,7 @@ def count(text: str) -> int:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./run peers", description=__doc__)
     add = parser.add_argument
+    add("--model", default="qed-base", help="a shipped model or a folder (%(default)s)")
     add("--data", type=Path, default=DEFAULT_DATA, metavar="PREFIX", help="PREFIX.src and .mt")
     add("--pairs", type=count, default=500, metavar="N", help="pairs a round (%(default)s)")
     add("--singles", type=count, default=32, metavar="N", help="pairs timed alone (%(default)s)")
@@ -49,25 +52,27 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    encoder = Path(qed.output_of("pull"))
-    whole_set = read_pairs(arguments.data, encoder)
+    model = open_model(arguments.model)
+    whole_set = read_pairs(arguments.data, model.encoder)
     pairs = spread(whole_set, arguments.pairs)
     names = [name for name in CONTENDERS if name in arguments.only]
-    results = race(names, encoder, pairs, arguments.singles, arguments.rounds)
+    results = race(names, model, pairs, arguments.singles, arguments.rounds)
 
     tokens = statistics.mean(len(pair.ids) for pair in pairs)
     print(report.machine())
-    print(f"{len(pairs)} pairs of {tokens:.1f} tokens on average; best of {arguments.rounds}.\n")
+    print(
+        f"{model.name} on {len(pairs)} pairs of {tokens:.1f} tokens on average; "
+        f"best of {arguments.rounds}.\n"
+    )
     print(report.figures(results), flush=True)
 
     rows = list(report.ratios(results))
     if "qed-auto" in names:
-        rows.append(report.start_up(qed.start_up_seconds(pairs[0])))
+        rows.append(report.start_up(qed.start_up_seconds(model.name, pairs[0])))
     if arguments.memory:
         say(f"scoring {arguments.memory:,} pairs for the peak memory")
-        rows.append(
-            report.memory(qed.peak_megabytes(whole_set, arguments.memory), arguments.memory)
-        )
+        peak = qed.peak_megabytes(model.name, whole_set, arguments.memory)
+        rows.append(report.memory(peak, arguments.memory))
     if rows:
         print(f"\n{report.targets(rows)}")
 

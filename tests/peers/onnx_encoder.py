@@ -1,10 +1,10 @@
 """The encoder in ONNX Runtime, from a model that is exported once and kept."""
 
 import hashlib
+import inspect
 import logging
 import sys
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +13,16 @@ import onnxruntime
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from peers import onnx_graph
+from peers.model import Model
 from peers.pairs import PAD
 
 EXPORTS = Path(sys.prefix).parent / "peers-exports"  # beside the virtual environment
 
 
-def export_path(folder: Path, precision: str, layer_weights: Sequence[float]) -> Path:
-    recipe = [Path(source).read_text() for source in (__file__, onnx_graph.__file__)]
-    weights = (folder / "model.safetensors").resolve()
-    key = repr((weights, list(layer_weights), onnxruntime.__version__, recipe))
+def export_path(model: Model, precision: str) -> Path:
+    sources = __file__, onnx_graph.__file__, inspect.getfile(Model)
+    recipe = [Path(source).read_text() for source in sources]
+    key = repr((model.member, onnxruntime.__version__, recipe))  # it has the weights' checksums
     return EXPORTS / f"{precision}-{hashlib.sha256(key.encode()).hexdigest()[:16]}.onnx"
 
 
@@ -37,8 +38,8 @@ def quantize(source: Path, target: Path) -> None:
     )
 
 
-def export(folder: Path, precision: str, layer_weights: Sequence[float]) -> Path:
-    path = export_path(folder, precision, layer_weights)
+def export(model: Model, precision: str) -> Path:
+    path = export_path(model, precision)
     if path.exists():
         return path
     EXPORTS.mkdir(parents=True, exist_ok=True)
@@ -47,20 +48,18 @@ def export(folder: Path, precision: str, layer_weights: Sequence[float]) -> Path
     with tempfile.TemporaryDirectory(dir=EXPORTS) as scratch:
         fresh = Path(scratch) / path.name
         if precision == "int8":
-            quantize(export(folder, "f32", layer_weights), fresh)
+            quantize(export(model, "f32"), fresh)
         else:
-            onnx.save(onnx_graph.build_model(folder, layer_weights), fresh)
+            onnx.save(onnx_graph.build_model(model), fresh)
         return fresh.rename(path)
 
 
 class OnnxEncoder:
-    def __init__(
-        self, folder: Path, precision: str, layer_weights: Sequence[float], threads: int
-    ) -> None:
+    def __init__(self, model: Model, precision: str, threads: int) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         self.session = onnxruntime.InferenceSession(
-            export(folder, precision, layer_weights),
+            export(model, precision),
             options,
             providers=["CPUExecutionProvider"],
             disabled_optimizers=["SkipLayerNormFusion"],  # four times slower than what it replaces

@@ -6,23 +6,21 @@ brings in are slower than the plain ones here, which the session fuses by itself
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
-from safetensors.numpy import load_file
 
+from peers.model import Model
 from peers.pairs import PAD
 
 FUSED = "com.microsoft"
 
 
 class GraphBuilder:
-    def __init__(self, folder: Path) -> None:
-        self.config = json.loads((folder / "config.json").read_text())
-        tensors = load_file(folder / "model.safetensors")
-        self.tensors = {name.removeprefix("roberta."): value for name, value in tensors.items()}
+    def __init__(self, model: Model) -> None:
+        self.config = json.loads((model.encoder / "config.json").read_text())
+        self.tensors = model.encoder_tensors()
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
 
@@ -45,8 +43,8 @@ class GraphBuilder:
             self.tensors[f"embeddings.{kind}_embeddings.weight"]
             for kind in ("word", "position", "token_type")
         )
-        # XLM-R numbers its tokens from PAD + 1, and gives them all type 0.
-        tables = words, positions[PAD + 1 :] + types[0], ""
+        first = 0 if self.config["model_type"] == "bert" else PAD + 1
+        tables = words, positions[first:] + types[0], ""  # every token has type 0
         norm = self.parameters("embeddings.LayerNorm")
         epsilon = self.config["layer_norm_eps"]
         output = self.node(
@@ -98,10 +96,10 @@ class GraphBuilder:
         return self.node("Sum", *terms) if len(terms) > 1 else terms[0]
 
 
-def build_model(folder: Path, layer_weights: Sequence[float]) -> onnx.ModelProto:
+def build_model(model: Model) -> onnx.ModelProto:
     """A model from padded `ids` and an additive `mask` to the weighted sum of the hidden states."""
-    builder = GraphBuilder(folder)
-    mix = builder.layer_mix(layer_weights)
+    builder = GraphBuilder(model)
+    mix = builder.layer_mix(model.member["layer_mix"])
     value = helper.make_tensor_value_info
     inputs = [
         value("ids", TensorProto.INT32, ["batch", "tokens"]),

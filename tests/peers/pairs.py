@@ -11,6 +11,7 @@ from sentencepiece import SentencePieceProcessor
 
 BOS, PAD, EOS, UNKNOWN = range(4)
 MOST_TOKENS = 512
+TEMPLATE = "<s> SRC </s> </s> MT </s>"
 
 Item = TypeVar("Item")
 
@@ -36,7 +37,7 @@ def read_side(prefix: Path, side: str) -> list[str]:
 
 
 def read_pairs(prefix: Path, encoder: Path) -> list[Pair]:
-    """The pairs of a set in the WMT layout, less those that the peers' encoder cannot hold."""
+    """The pairs of a set in the WMT layout, less those that qed does not run as one sequence."""
     sources, translations = read_side(prefix, "src"), read_side(prefix, "mt")
     if len(sources) != len(translations):
         raise SystemExit(f"peers: {prefix} has {len(sources)} sources, {len(translations)} MTs")
@@ -44,11 +45,11 @@ def read_pairs(prefix: Path, encoder: Path) -> list[Pair]:
 
     def pieces(text: str) -> list[list[int]]:
         words = map(vocabulary.encode, text.split())
-        return [[piece + 1 if piece else UNKNOWN for piece in word] for word in words]
+        return [[piece + 1 if piece else UNKNOWN for piece in word or [0]] for word in words]
 
     texts = zip(sources, translations, strict=True)
     pairs = (Pair(src, mt, pieces(src), pieces(mt)) for src, mt in texts)
-    return [pair for pair in pairs if len(pair.ids) <= MOST_TOKENS]
+    return [pair for pair in pairs if pair.src and pair.mt and len(pair.ids) <= MOST_TOKENS]
 
 
 def spread(items: Sequence[Item], count: int) -> list[Item]:

@@ -3,10 +3,10 @@
 import os
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import numpy as np
 
+from peers.model import Model
 from peers.pairs import PAD
 
 BATCH_SIZES = (2, 4, 8, 16, 32)
@@ -18,14 +18,14 @@ Ids = list[int]
 encoder: Callable[[np.ndarray], np.ndarray]
 
 
-def load(runtime: str, folder: Path, precision: str, layer_weights: Sequence[float]) -> None:
+def load(runtime: str, model: Model, precision: str) -> None:
     global encoder
     # Imported here, so that one runtime's threads and allocator never meet the other's.
     if runtime == "torch":
         from peers.torch_encoder import TorchEncoder as Encoder
     else:
         from peers.onnx_encoder import OnnxEncoder as Encoder
-    encoder = Encoder(folder, precision, layer_weights, len(os.sched_getaffinity(0)))
+    encoder = Encoder(model, precision, len(os.sched_getaffinity(0)))
 
 
 def padded(batch: Sequence[Ids]) -> np.ndarray:

@@ -33,8 +33,8 @@ def as_line(pair: Pair) -> bytes:
 class Qed:
     batch_size = None  # it batches by itself
 
-    def __init__(self, precision: str) -> None:
-        options = ["--pretokenized", "--format", "jsonl", "--precision", precision]
+    def __init__(self, model: str, precision: str) -> None:
+        options = ["-m", model, "--pretokenized", "--format", "jsonl", "--precision", precision]
         self.process = subprocess.Popen(
             [PROGRAM, "score", "-", *options], stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
@@ -86,21 +86,21 @@ class Qed:
         self.process.wait()
 
 
-def start_up_seconds(pair: Pair) -> float:
+def start_up_seconds(model: str, pair: Pair) -> float:
     """The median time from starting the process to its first result."""
 
     def once() -> float:
         started = time.perf_counter()
-        with closing(Qed("auto")) as qed:
+        with closing(Qed(model, "auto")) as qed:
             qed.time_one(pair)
             return time.perf_counter() - started
 
     return statistics.median(once() for _ in range(START_UP_RUNS))
 
 
-def peak_megabytes(pairs: Sequence[Pair], count: int) -> float:
+def peak_megabytes(model: str, pairs: Sequence[Pair], count: int) -> float:
     """The peak resident memory of one process that scores `count` pairs, repeating `pairs`."""
-    with closing(Qed("auto")) as qed:
+    with closing(Qed(model, "auto")) as qed:
         for _ in qed.stream(list(islice(cycle(map(as_line, pairs)), count))):
             pass
         return qed.peak_resident_bytes() / 1e6

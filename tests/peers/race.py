@@ -6,14 +6,14 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from pathlib import Path
 
-from peers.drift import LAYER_WEIGHTS, drift_of_rows, drift_of_states
+from peers.drift import drift_of_rows
+from peers.model import Model
 from peers.pairs import Pair, spread
 from peers.peer import Peer
 from peers.qed import Qed
 
-# Named RUNTIME-PRECISION. In each family, the first entry in f32 is the reference for drift.
+# Named RUNTIME-PRECISION. The first in f32 that takes part is the reference for drift.
 PEERS = {
     "torch-f32": "PyTorch f32",
     "torch-bf16": "PyTorch bf16",
@@ -45,22 +45,18 @@ def say(message: str) -> None:
     print(f"peers: {message}", file=sys.stderr, flush=True)
 
 
-def start(name: str, encoder: Path) -> Contender:
+def start(name: str, model: Model) -> Contender:
     runtime, precision = name.split("-")
-    return Qed(precision) if name in QEDS else Peer(runtime, precision, encoder, LAYER_WEIGHTS)
+    return Qed(model.name, precision) if name in QEDS else Peer(runtime, precision, model)
 
 
-def drift(name: str, contenders: dict[str, Contender], pairs: Sequence[Pair]) -> str:
-    family = QEDS if name in QEDS else PEERS
-    references = [other for other in family if other in contenders and other.endswith("-f32")]
-    if not references:
+def drift(name: str, contenders: dict[str, Contender]) -> str:
+    reference = next((other for other in contenders if other.endswith("-f32")), None)
+    if not reference:
         return "not measured"
-    if name == references[0]:
+    if name == reference:
         return "reference"
-    contender, exact = contenders[name], contenders[references[0]]
-    if name in QEDS:
-        return drift_of_rows(contender.rows, exact.rows)
-    return drift_of_states(pairs, contender.states, exact.states)
+    return drift_of_rows(contenders[name].rows, contenders[reference].rows)
 
 
 def time_rounds(
@@ -81,16 +77,16 @@ def time_rounds(
 
 
 def race(
-    names: Sequence[str], encoder: Path, pairs: Sequence[Pair], single_count: int, rounds: int
+    names: Sequence[str], model: Model, pairs: Sequence[Pair], single_count: int, rounds: int
 ) -> dict[str, Result]:
     with ExitStack() as running:
         contenders = {}
         for name in names:
             say(f"warming up {name}")
-            contenders[name] = running.enter_context(closing(start(name, encoder)))
+            contenders[name] = running.enter_context(closing(start(name, model)))
             contenders[name].warm_up(pairs)
         best = time_rounds(contenders, pairs, spread(pairs, single_count), rounds)
         return {
-            name: Result(*best[name], contender.batch_size, drift(name, contenders, pairs))
+            name: Result(*best[name], contender.batch_size, drift(name, contenders))
             for name, contender in contenders.items()
         }
