@@ -118,7 +118,9 @@ GArray *qed_list_devices(GError **error)
         return g_steal_pointer(&devices);
     qed_device_fail(error, QED_DEVICE_MISSING,
                     "no OpenCL device found; install your GPU's OpenCL driver or, to run on the "
-                    "CPU, the package pocl-opencl-icd");
+                    "CPU, the package pocl-opencl-icd%s",
+                    count > 0 ? "; if that is installed, set POCL_CACHE_DIR to a writable folder"
+                              : "");
     return NULL;
 }
 

@@ -10,8 +10,8 @@
 typedef enum { QED_CPU, QED_ACCELERATOR, QED_GPU } qed_device_kind;
 
 typedef struct {
-    unsigned index;
     char *name, *platform, *version, *driver;
+    unsigned index;
     qed_device_kind kind;
     unsigned compute_units, megahertz;
     uint64_t memory, max_buffer;

@@ -1,5 +1,7 @@
 #include "device/internal.h"
 
+#include <clblast_c.h>
+
 static bool is_out_of_memory(cl_int status)
 {
     return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
@@ -69,6 +71,9 @@ void qed_device_free(qed_device *device)
         clFinish(device->queue);
         clReleaseCommandQueue(device->queue);
     }
+    // Left to itself, CLBlast releases its programs at exit, when the driver may be gone.
+    if (device->clblast_ready)
+        CLBlastClearCache();
     g_hash_table_unref(device->kernels);
     g_hash_table_unref(device->programs);
     if (device->context)

@@ -83,6 +83,15 @@ static void back_ends_agree_in_f32(G_GNUC_UNUSED void **state)
     assert_near(largest_difference(own, portable), 0, 1e-4);
 }
 
+// Oclgrind calls itself a GPU, so qed makes the choices that it would make on one.
+static void an_emulated_gpu_agrees_too(G_GNUC_UNUSED void **state)
+{
+    write_text("in", "the\tdie\n");
+    g_autoptr(json_t) usual = rows_of(SCORE "in --precision f32");
+    g_autoptr(json_t) emulated = rows_of("oclgrind --log log " SCORE "in");
+    assert_near(largest_difference(usual, emulated), 0, 1e-4);
+}
+
 static void small_precisions_stay_near_f32(G_GNUC_UNUSED void **state)
 {
     write_mixed_pairs("in", 3);
@@ -246,6 +255,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         model_test(a_result_is_the_same_alone_batched_shuffled_or_on_one_thread),
         model_test(back_ends_agree_in_f32),
+        model_test(an_emulated_gpu_agrees_too),
         model_test(small_precisions_stay_near_f32),
         model_test(empty_sides_keep_their_rows),
         model_test(a_copy_is_flagged_but_not_a_number),

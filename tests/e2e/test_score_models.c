@@ -126,6 +126,8 @@ static void without_a_driver_the_package_is_named(G_GNUC_UNUSED void **state)
 {
     assert_exits("mkdir none; OCL_ICD_VENDORS=none " SCORE "-m m", 1, "pocl-opencl-icd");
     assert_exits("OCL_ICD_VENDORS=none qed devices", 1, "pocl-opencl-icd");
+    assert_exits("POCL_CACHE_DIR=in.tsv/cache OCL_ICD_VENDORS=pocl.icd qed devices", 1,
+                 "set POCL_CACHE_DIR");
     assert_prints("qed devices | grep -c '(default)'", "1\n");
 }
 

@@ -50,11 +50,12 @@ static qed_device *open_noting(GString *notices)
     return device;
 }
 
-// Stands in for a driver that miscompiles the best f32 path's packing, or cannot build it.
+// Stands in for a faulty driver: the best f32 path packs its weights with `source`, built for bf16.
 static void spoil_best_path(qed_device *device, const char *source)
 {
     g_autoptr(qed_backend) best = best_path(device, QED_F32);
-    cl_program spoilt = qed_program(device, source, "");
+    g_autoptr(qed_backend) other = best_path(device, QED_BF16);
+    cl_program spoilt = qed_program(device, source, other->defines);
     assert_int_equal(clRetainProgram(spoilt), CL_SUCCESS);
     g_hash_table_insert(device->programs,
                         g_strdup_printf("%p %s", (const void *)qed_source_pack, best->defines),
@@ -83,9 +84,7 @@ static void assert_gives_way(const char *source, const char *cause)
 
 static void a_faulty_path_gives_way_to_a_slower_one(G_GNUC_UNUSED void **state)
 {
-    assert_gives_way("kernel void pack_outputs(global float *w, global float *bias,"
-                     " global float *packed, int n, int k, int groups) {}",
-                     "is wrong by");
+    assert_gives_way(qed_source_pack, "is wrong by");
     assert_gives_way("kernel void misnamed(void) {}", "cannot find a kernel");
 }
 

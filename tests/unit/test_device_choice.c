@@ -2,12 +2,12 @@
 #include "tests/support/support.h"
 
 static const qed_device_info machine[] = {
-    {0, "Big Processor", .kind = QED_CPU, .compute_units = 128, .megahertz = 4000},
-    {1, "Built-in Graphics", .kind = QED_GPU, .compute_units = 96, .megahertz = 2000,
+    {"Big Processor", .index = 0, .kind = QED_CPU, .compute_units = 128, .megahertz = 4000},
+    {"Built-in Graphics", .index = 1, .kind = QED_GPU, .compute_units = 96, .megahertz = 2000,
      .shares_host_memory = true},
-    {2, "Card 100", .kind = QED_GPU, .compute_units = 20, .megahertz = 1500},
-    {3, "Card 200", .kind = QED_GPU, .compute_units = 40, .megahertz = 1000},
-    {4, "Card 300", .kind = QED_GPU, .compute_units = 80, .megahertz = 2000,
+    {"Card 100", .index = 2, .kind = QED_GPU, .compute_units = 20, .megahertz = 1500},
+    {"Card 200", .index = 3, .kind = QED_GPU, .compute_units = 40, .megahertz = 1000},
+    {"Card 300", .index = 4, .kind = QED_GPU, .compute_units = 80, .megahertz = 2000,
      .unusable = "its driver has no compiler"},
 };
 
