@@ -31,7 +31,7 @@ KERNEL attention(global const float16 *data, global const int *blocks, int rows,
     const int row = blocks[0], begin = blocks[1], end = blocks[2];
     const int count = min(QUERY_BLOCK, end - row), span = get_global_id(1), part = to.width / 16;
 
-    float16 out[QUERY_BLOCK][SPAN / 16];
+    float16 out[QUERY_BLOCK * SPAN / 16];
     for (int head = 0; head < SPAN / HEAD_WIDTH; head++) {
         const int v0 = span * (SPAN / 16) + head * HEAD_VECTORS;
         float16 queries[HEAD_WIDTH], highest = -MAXFLOAT, total = 0;
@@ -47,7 +47,7 @@ KERNEL attention(global const float16 *data, global const int *blocks, int rows,
                         kept_weights(site_seeds(seeds, row, site), v0, key + i - begin, rate);
             finish.all = key + keys == end ? 1 / total : (float16)(1);
             add_values(&qkv, key, keys, 2 * part + v0, count, scores, &shrink, &finish,
-                       key == begin, &out[0][head * HEAD_VECTORS]);
+                       key == begin, out + head * HEAD_VECTORS);
         }
         if (log_totals) {
             const lanes logs = {highest + log2(total)};
@@ -58,5 +58,5 @@ KERNEL attention(global const float16 *data, global const int *blocks, int rows,
     for (int q = 0; q < count; q++)
         for (int group = 0; group < SPAN / GROUP; group++)
             store_group(&to, row + q, span * (SPAN / GROUP) + group, GROUP / PANEL,
-                        &out[q][group * GROUP / 16]);
+                        out + (q * SPAN + group * GROUP) / 16);
 }

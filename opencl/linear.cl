@@ -166,7 +166,7 @@ KERNEL linear_gelu(JOB_PARAMETERS, OPERAND_PARAMETERS)
     const operand to = OPERAND_FROM_PARAMETERS;
     const int group = get_global_id(1), panels = j.reach = GROUP_PANELS(n, IS_INT8);
     for (int row = j.first; row < j.end; row += TILE_ROWS) {
-        float16 activated[TILE_ROWS][MAX_GROUP_PANELS][PANEL_VECTORS], peaks[TILE_ROWS] = {0};
+        float16 activated[TILE_ROWS][MAX_GROUP_PANELS * PANEL_VECTORS], peaks[TILE_ROWS] = {0};
         for (int p = 0; p < panels; p++) {
             tile y;
             j.panel = group * panels + p;
@@ -174,9 +174,9 @@ KERNEL linear_gelu(JOB_PARAMETERS, OPERAND_PARAMETERS)
             // Short loops let the processor work on several rows at once.
             for (int r = 0; r < TILE_ROWS; r++)
                 UNROLLED_FOR (int v = 0; v < PANEL_VECTORS; v++)
-                    activated[r][p][v] = gelu(y[r][v]);
+                    activated[r][p * PANEL_VECTORS + v] = gelu(y[r][v]);
             for (int r = 0; r < TILE_ROWS; r++) {
-                const float16 more = condition(&to, j.panel, activated[r][p]);
+                const float16 more = condition(&to, j.panel, activated[r] + p * PANEL_VECTORS);
                 peaks[r] = LARGER(peaks[r], more);
             }
         }
@@ -184,6 +184,6 @@ KERNEL linear_gelu(JOB_PARAMETERS, OPERAND_PARAMETERS)
         UNROLLED_FOR (int r = 0; r < TILE_ROWS; r++)
             steps[r] = step_for(peaks[r]);
         for (int r = 0; r < TILE_ROWS; r++)
-            store_conditioned(&to, row + r, group, panels, activated[r][0], steps[r]);
+            store_conditioned(&to, row + r, group, panels, activated[r], steps[r]);
     }
 }

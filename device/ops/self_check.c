@@ -42,8 +42,9 @@ bool qed_self_check(qed_backend *backend, qed_model_shape shape, GError **error)
     g_autoptr(GBytes) passed = qed_cache_load(folder, "checks", key);
     if (passed)
         return true;
-    qed_device_notice(device, "compiling and checking the %s %s kernels for this device",
-                      qed_backend_name(backend), qed_precision_names[backend->precision]);
+    if (!backend->clblast)
+        qed_device_notice(device, "compiling and checking the %s %s kernels for this device",
+                          qed_backend_name(backend), qed_precision_names[backend->precision]);
     if (!run_trials(backend, shape, error))
         return false;
     qed_cache_store(folder, "checks", key, "passed", sizeof "passed");

@@ -29,9 +29,11 @@ static inline float qed_from_f16(uint16_t x)
     return x & 0x8000 ? -size : size;
 }
 
-// Rounds to nearest, and saturates.
+// Rounds to nearest, and saturates. NaN stays NaN.
 static inline uint16_t qed_to_f16(float x)
 {
+    if (isnan(x))
+        return 0x7e00;
     const uint32_t bits = (qed_float_bits){fminf(fabsf(x), 65504) * 0x1p-112F}.bits;
     return (uint16_t)((signbit(x) ? 0x8000 : 0) | (bits + 0xfff + (bits >> 13 & 1)) >> 13);
 }

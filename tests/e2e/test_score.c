@@ -90,6 +90,7 @@ static void an_emulated_gpu_agrees_too(G_GNUC_UNUSED void **state)
     g_autoptr(json_t) usual = rows_of(SCORE "in --precision f32");
     g_autoptr(json_t) emulated = rows_of("oclgrind --log log " SCORE "in");
     assert_near(largest_difference(usual, emulated), 0, 1e-4);
+    assert_prints("cat log", "");
 }
 
 static void small_precisions_stay_near_f32(G_GNUC_UNUSED void **state)

@@ -34,7 +34,7 @@ static const row table[] = {
     {"gelu", qed_trial_gelu, {1, 128, 192, 0}, EVERY_PATH, false},
     {"gelu", qed_trial_gelu, {512, 128, 384, 0}, EVERY_PATH, false},
     {"gelu", qed_trial_gelu, {13, 128, 3072, 0}, EVERY_PATH, false},
-    {"gelu", qed_trial_gelu, {7, 64, 64, 0}, BEST_PATHS, true},
+    {"gelu", qed_trial_gelu, {7, 64, 128, 0}, BEST_PATHS, true},
 
     {"layer norm", qed_trial_layer_norm, {1, 128, 64, 0}, EVERY_PATH, false},
     {"layer norm", qed_trial_layer_norm, {512, 128, 64, 0}, EVERY_PATH, false},
