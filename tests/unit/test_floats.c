@@ -38,6 +38,7 @@ static void a_half_saturates(G_GNUC_UNUSED void **state)
 {
     assert_near(qed_from_f16(qed_to_f16(65520)), 65504, 0);
     assert_near(qed_from_f16(qed_to_f16(-1e30F)), -65504, 0);
+    assert_true(isnan(qed_from_f16(qed_to_f16(NAN))));
 }
 
 int main(void)
