@@ -6,6 +6,7 @@
 #include "host/models/weights.h"
 
 #define QED_DEFAULT_MODEL "qed-base"
+#define QED_DEFAULT_ENCODER "FacebookAI/xlm-roberta-base"
 
 // What a member can supply: the three kinds of tag, and this.
 enum { QED_HTER = QED_TAG_KINDS, QED_OUTPUTS };

@@ -141,12 +141,17 @@ static void add_row(float *restrict to, const float *restrict row, int width)
             to[at + i] += row[at + i];
 }
 
+bool qed_pretrained_word(const qed_pretrained *pretrained, int32_t id, float *out, GError **error)
+{
+    return read_embedding(pretrained, "word", pretrained->config.vocabulary, id, out, error);
+}
+
 bool qed_pretrained_embed(const qed_pretrained *pretrained, const int32_t *ids, int length,
                           float *out, GError **error)
 {
     const qed_config *c = &pretrained->config;
     for (size_t at = 0; at < (size_t)length; at++) {
-        if (!read_embedding(pretrained, "word", c->vocabulary, ids[at], out + at * c->width, error))
+        if (!qed_pretrained_word(pretrained, ids[at], out + at * c->width, error))
             return false;
         add_row(out + at * c->width, pretrained->positions + at * c->width, c->width);
     }

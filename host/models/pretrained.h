@@ -29,6 +29,8 @@ qed_pretrained *qed_pretrained_open(const qed_encoder_pin *wanted, GError **erro
 void qed_pretrained_free(qed_pretrained *pretrained);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_pretrained, qed_pretrained_free)
 
+// out[width] = one row of the word embeddings.
+bool qed_pretrained_word(const qed_pretrained *pretrained, int32_t id, float *out, GError **error);
 // out[length][width] = the embeddings of one sequence, before the first norm.
 bool qed_pretrained_embed(const qed_pretrained *pretrained, const int32_t *ids, int length,
                           float *out, GError **error);

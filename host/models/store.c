@@ -174,3 +174,12 @@ bool qed_model_save(qed_model *model, const char *folder, GError **error)
     }
     return true;
 }
+
+qed_pretrained *qed_open_named_encoder(const char *name, GError **error)
+{
+    const qed_encoder_pin wanted = {.name = (char *)(name ? name : QED_DEFAULT_ENCODER)};
+    // A shipped model's revision of its encoder is the one that `qed pull` brings.
+    g_autoptr(qed_model) shipped = qed_model_describe(QED_DEFAULT_MODEL, NULL);
+    const qed_encoder_pin *usual = shipped ? &qed_first_member(shipped)->encoder : &wanted;
+    return qed_pretrained_open(g_str_equal(usual->name, wanted.name) ? usual : &wanted, error);
+}

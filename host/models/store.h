@@ -17,6 +17,9 @@ qed_model *qed_model_open(const char *name, GError **error);
 // Opens each of `names`, which ends in NULL.
 GPtrArray *qed_models_open(char *const *names, GError **error);
 
+// Opens the encoder that a user names; NULL names QED_DEFAULT_ENCODER.
+qed_pretrained *qed_open_named_encoder(const char *name, GError **error);
+
 // Fails if saving in `folder` would replace a manifest that is not a model's.
 bool qed_check_model_folder(const char *folder, GError **error);
 // Whenever this is interrupted, `folder` holds the model it had or the new one, whole.

@@ -44,39 +44,46 @@ void qed_window_free(qed_window *window)
     g_free(window);
 }
 
-// One side of the pair, as pieces.
+qed_pieces qed_pieces_new(uint32_t words)
+{
+    return (qed_pieces){.ids = g_array_new(false, false, sizeof(int32_t)),
+                        .starts = g_new0(uint32_t, words + 1)};
+}
+
+void qed_pieces_end_word(qed_pieces *pieces)
+{
+    if (pieces->ids->len == pieces->starts[pieces->words])
+        g_array_append_vals(pieces->ids, &(int32_t){QED_TOKEN_UNKNOWN}, 1);
+    pieces->starts[++pieces->words] = pieces->ids->len;
+}
+
+void qed_pieces_clear(qed_pieces *pieces)
+{
+    g_array_unref(pieces->ids);
+    g_free(pieces->starts);
+}
+
+// Word by word, so that no piece spans two words, and raw text looks like tokenised text.
+static qed_pieces encode(const qed_tokenizer *tokenizer, qed_side side)
+{
+    qed_pieces made = qed_pieces_new(side.words->len);
+    for (uint32_t i = 0; i < side.words->len; i++) {
+        const qed_word *word = &g_array_index(side.words, qed_word, i);
+        qed_tokenizer_encode(tokenizer, side.text + word->byte_start,
+                             word->byte_end - word->byte_start, made.ids);
+        qed_pieces_end_word(&made);
+    }
+    return made;
+}
+
+// One side of the pair, while it is being cut.
 typedef struct {
-    GArray *ids;
-    uint32_t *starts; // of each word in `ids`, and then their end
+    const GArray *ids;
+    const uint32_t *starts;
     uint32_t words, next_word;
     uint32_t room; // pieces that a window takes
     bool is_mt;
 } pieces;
-
-static void pieces_clear(pieces *side)
-{
-    g_array_unref(side->ids);
-    g_free(side->starts);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(pieces, pieces_clear)
-
-// Word by word, so that no piece spans two words, and raw text looks like tokenised text.
-static pieces encode(const qed_tokenizer *tokenizer, qed_side side, bool is_mt)
-{
-    pieces made = {.ids = g_array_new(false, false, sizeof(int32_t)),
-                   .starts = g_new0(uint32_t, side.words->len + 1),
-                   .words = side.words->len,
-                   .is_mt = is_mt};
-    for (uint32_t i = 0; i < made.words; i++) {
-        const qed_word *word = &g_array_index(side.words, qed_word, i);
-        qed_tokenizer_encode(tokenizer, side.text + word->byte_start,
-                             word->byte_end - word->byte_start, made.ids);
-        if (made.ids->len == made.starts[i])
-            g_array_append_vals(made.ids, &(int32_t){QED_TOKEN_UNKNOWN}, 1);
-        made.starts[i + 1] = made.ids->len;
-    }
-    return made;
-}
 
 // Shares a window by the sides' lengths, but does not starve a short side.
 static void share_room(uint32_t room, pieces *src, pieces *mt)
@@ -129,11 +136,11 @@ static void add_stretch(qed_window *window, pieces *side, uint64_t number, uint6
         add_readout(window, (qed_readout){QED_GAPS, side->words, window->ids->len, 1});
 }
 
-GPtrArray *qed_make_windows(const qed_windowing *windowing, qed_side src, qed_side mt)
+GPtrArray *qed_cut_windows(const qed_windowing *windowing, qed_pieces src, qed_pieces mt)
 {
     const qed_template *template = &windowing->template;
-    g_auto(pieces) src_pieces = encode(windowing->tokenizer, src, false);
-    g_auto(pieces) mt_pieces = encode(windowing->tokenizer, mt, true);
+    pieces src_pieces = {src.ids, src.starts, src.words, .is_mt = false};
+    pieces mt_pieces = {mt.ids, mt.starts, mt.words, .is_mt = true};
     share_room((uint32_t)(windowing->max_length - (template->count - 2)), &src_pieces, &mt_pieces);
     const uint32_t count = MAX(windows_needed(&src_pieces), windows_needed(&mt_pieces));
 
@@ -149,6 +156,13 @@ GPtrArray *qed_make_windows(const qed_windowing *windowing, qed_side src, qed_si
         g_ptr_array_add(windows, window);
     }
     return windows;
+}
+
+GPtrArray *qed_make_windows(const qed_windowing *windowing, qed_side src, qed_side mt)
+{
+    g_auto(qed_pieces) src_pieces = encode(windowing->tokenizer, src);
+    g_auto(qed_pieces) mt_pieces = encode(windowing->tokenizer, mt);
+    return qed_cut_windows(windowing, src_pieces, mt_pieces);
 }
 
 float qed_readout_logit(const qed_readout *readout, const float *logits)

@@ -44,5 +44,22 @@ typedef struct {
 // has its readout in exactly one, away from that window's cut edges.
 GPtrArray *qed_make_windows(const qed_windowing *windowing, qed_side src, qed_side mt);
 
+// A side that is in pieces already.
+typedef struct {
+    GArray *ids;      // of int32_t; each word has at least one
+    uint32_t *starts; // of each word in `ids`, and then their end
+    uint32_t words;
+} qed_pieces;
+
+// Has room for `words`, and holds none yet.
+qed_pieces qed_pieces_new(uint32_t words);
+// Makes a word of the ids that were appended since the last, or of the unknown token if none was.
+void qed_pieces_end_word(qed_pieces *pieces);
+void qed_pieces_clear(qed_pieces *pieces);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(qed_pieces, qed_pieces_clear)
+
+// As qed_make_windows().
+GPtrArray *qed_cut_windows(const qed_windowing *windowing, qed_pieces src, qed_pieces mt);
+
 // `logits` holds QED_TAG_KINDS numbers for each token of the readout's window.
 float qed_readout_logit(const qed_readout *readout, const float *logits);

@@ -10,6 +10,12 @@ typedef struct {
     char *fill;  // the answer for a masked slot, from g_malloc(): one word, best not `word`
 } qed_slot;
 
+// What stands in the slot: NULL while it waits to be filled.
+static inline const char *qed_slot_text(const qed_slot *slot)
+{
+    return slot->masked ? slot->fill : slot->word;
+}
+
 typedef struct {
     const qed_sentence *src;
     qed_slot *slots; // the translation, in order
@@ -20,4 +26,7 @@ typedef struct {
     // Sets `fill` in every masked slot of `count` clozes, each of which has at least one.
     bool (*fill)(void *context, qed_cloze *clozes, size_t count, GError **error);
     void *context;
+    // Sees each block of qed_triplet before its clozes, and may point into it until the next. May
+    // be NULL.
+    bool (*prepare)(void *context, const GPtrArray *triplets, GError **error);
 } qed_filler;

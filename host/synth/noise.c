@@ -100,7 +100,7 @@ static bool read_out(const qed_cloze *cloze, qed_triplet *triplet, GError **erro
 {
     g_autofree const char **words = g_new(const char *, cloze->count);
     for (unsigned i = 0; i < cloze->count; i++) {
-        words[i] = cloze->slots[i].masked ? cloze->slots[i].fill : cloze->slots[i].word;
+        words[i] = qed_slot_text(&cloze->slots[i]);
         if (!is_word(words[i]))
             return qed_fail(error, QED_ERROR_MODEL,
                             "the language model gave no single word for position %u of line %zu",
@@ -134,6 +134,8 @@ static bool spoil_batch(qed_triplet *const *triplets, guint count, const qed_fil
 bool qed_add_noise(const GPtrArray *triplets, const qed_filler *filler, GRand *random,
                    const qed_observer *observer, GError **error)
 {
+    if (triplets->len > 0 && filler->prepare && !filler->prepare(filler->context, triplets, error))
+        return false;
     for (guint start = 0; start < triplets->len; start += BATCH) {
         qed_report_progress(observer, "sampling errors", (double)start / triplets->len, start,
                             "pairs");

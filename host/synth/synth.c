@@ -129,7 +129,7 @@ static bool translate_and_label(synthesis *run, qed_set_writer *output, GError *
     return mt && label_corpus(run, output, &corpus, error);
 }
 
-static bool check_job(const qed_synth_job *job, GError **error)
+bool qed_check_synth_job(const qed_synth_job *job, GError **error)
 {
     enum { MOST_FOLDS = 100 };
     const unsigned fewest_folds = job->commands.train ? 2 : 1;
@@ -147,7 +147,7 @@ static bool check_job(const qed_synth_job *job, GError **error)
 bool qed_synth(const qed_synth_job *job, GError **error)
 {
     g_autoptr(qed_set_writer) output =
-        check_job(job, error) ? qed_label_open_output(&job->labels, error) : NULL;
+        qed_check_synth_job(job, error) ? qed_label_open_output(&job->labels, error) : NULL;
     if (!output)
         return false;
     for (const char *const *path = job->exclude; path && *path; path++)

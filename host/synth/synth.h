@@ -21,4 +21,7 @@ typedef struct {
 
 int qed_count_mt_sources(const qed_synth_job *job);
 
+// qed_synth() begins with this. It lets a caller refuse a wrong call before loading a filler.
+bool qed_check_synth_job(const qed_synth_job *job, GError **error);
+
 bool qed_synth(const qed_synth_job *job, GError **error);

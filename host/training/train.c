@@ -58,13 +58,7 @@ static bool choose_precision(run *r, GError **error)
 
 static bool start_afresh(run *r, GError **error)
 {
-    const qed_encoder_pin wanted = {.name =
-                                        r->job->encoder ? r->job->encoder : QED_DEFAULT_ENCODER};
-    // A shipped model's revision of its encoder is the one that `qed pull` brings.
-    g_autoptr(qed_model) shipped = qed_model_describe(QED_DEFAULT_MODEL, NULL);
-    const qed_encoder_pin *usual = shipped ? &qed_first_member(shipped)->encoder : &wanted;
-    if (!(r->pretrained =
-              qed_pretrained_open(strcmp(usual->name, wanted.name) == 0 ? usual : &wanted, error)))
+    if (!(r->pretrained = qed_open_named_encoder(r->job->encoder, error)))
         return false;
     const int layers = r->pretrained->config.layers;
     const int mixed = r->recipe.mix > 0 ? MIN(r->recipe.mix, layers) : (layers + 1) / 2;

@@ -4,8 +4,6 @@
 #include "host/scoring/scorer.h"
 #include "host/training/recipe.h"
 
-#define QED_DEFAULT_ENCODER "FacebookAI/xlm-roberta-base"
-
 // The lists end in NULL. All but `dev` may be NULL, and one of `pretrain` and `train` may be.
 typedef struct {
     char **pretrain; // phase one: artificial sets, for HTER and the MT's tags

@@ -1,5 +1,6 @@
 #include "tests/support/expect.h"
 #include "tests/support/sentences.h"
+#include "tests/support/tiny_model.h"
 
 #define SYNTH "qed synth -s s -r r -o set "
 
@@ -159,6 +160,45 @@ static void a_translate_command_works_alone_and_is_checked(G_GNUC_UNUSED void **
         "");
 }
 
+#define SAMPLE SYNTH "--sample --encoder lm --failures 0 "
+// Succeeds if the MT differs from the references, and yet has only their words.
+#define ONLY_REFERENCE_WORDS                                                                       \
+    "! cmp -s set.mt set.pe && tr ' ' '\\n' <set.pe >known && ! tr ' ' '\\n' <set.mt | grep "      \
+    "-vxFf known"
+
+static void sampled_errors_follow_the_seed(G_GNUC_UNUSED void **state)
+{
+    write_tiny_language_model("lm");
+    write_toy_corpus("s", "r", 300);
+    assert_prints(SAMPLE "&& " ONLY_REFERENCE_WORDS, "");
+    assert_prints("cp set.mt first && " SAMPLE "--threads 1 && cmp first set.mt && " SAMPLE
+                  "--seed 2 --precision f32 && ! cmp -s first set.mt",
+                  "");
+}
+
+static void sampling_takes_long_pairs_and_tiny_corpora(G_GNUC_UNUSED void **state)
+{
+    write_tiny_language_model("lm");
+    write_toy_corpus("a", "b", 300);
+    assert_prints("xargs -n 900 <a >s; xargs -n 900 <b >r; " SAMPLE
+                  "&& wc -l <set.mt && " ONLY_REFERENCE_WORDS,
+                  "4\n");
+    assert_prints("yes good | head -n 20 >s; yes 好 | head -n 20 >r; " SAMPLE
+                  "&& tr ' ' '\\n' <set.mt | uniq",
+                  "好\n");
+}
+
+static void sampling_needs_a_language_model(G_GNUC_UNUSED void **state)
+{
+    write_tiny_encoder("lm");
+    write_toy_corpus("s", "r", 2);
+    assert_exits(SAMPLE, 1, "/lm has no masked-language head");
+    assert_exits(SAMPLE "--precision int8", 2, "f32 or bf16");
+    assert_exits(SAMPLE "-t r", 2, "only one source");
+    assert_exits(SYNTH "--encoder lm", 2, "need --sample");
+    assert_prints("ls", "lm\nr\ns\n");
+}
+
 static void wrong_calls_are_refused(G_GNUC_UNUSED void **state)
 {
     write_toy_corpus("s", "r", 2);
@@ -187,6 +227,9 @@ int main(void)
         scratch_test(no_fold_is_trained_on_what_it_translates),
         scratch_test(folds_resume_but_not_with_other_input),
         scratch_test(a_translate_command_works_alone_and_is_checked),
+        scratch_test(sampled_errors_follow_the_seed),
+        scratch_test(sampling_takes_long_pairs_and_tiny_corpora),
+        scratch_test(sampling_needs_a_language_model),
         scratch_test(wrong_calls_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -81,7 +81,14 @@ static void write_config(const char *path)
     write_text(path, config);
 }
 
-void write_tiny_encoder(const char *folder)
+static void put_lm_head(qed_tensors *tensors, GRand *random)
+{
+    put_module(tensors, random, "lm_head.", "dense", TINY_WIDTH, TINY_WIDTH);
+    put_module(tensors, random, "lm_head.", "layer_norm", TINY_WIDTH, 0);
+    put_random(tensors, random, "lm_head.bias", (qed_shape){1, VOCABULARY}, 0, 1);
+}
+
+static void write_encoder(const char *folder, bool with_lm_head)
 {
     g_autofree char *config = g_build_filename(folder, QED_HUB_CONFIG, NULL);
     g_autofree char *vocabulary = g_build_filename(folder, QED_HUB_VOCABULARY, NULL);
@@ -95,7 +102,19 @@ void write_tiny_encoder(const char *folder)
     put_embeddings(tensors, random);
     for (int layer = 0; layer < TINY_LAYERS; layer++)
         put_layer(tensors, random, layer);
+    if (with_lm_head)
+        put_lm_head(tensors, random);
     write_tensors(tensors, weights);
+}
+
+void write_tiny_encoder(const char *folder)
+{
+    write_encoder(folder, false);
+}
+
+void write_tiny_language_model(const char *folder)
+{
+    write_encoder(folder, true);
 }
 
 // The HTER head is faint and starts from a half, so that no score is cut off at 0 or 1.

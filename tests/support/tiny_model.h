@@ -8,6 +8,8 @@ enum { TINY_LAYERS = 3, TINY_WIDTH = 128, TINY_HEADS = 2, TINY_INNER = 256, TINY
 
 // A folder like that of XLM-R on the hub.
 void write_tiny_encoder(const char *folder);
+// The same with a masked-language head.
+void write_tiny_language_model(const char *folder);
 
 // A model called "tiny" for en-de, with one member that supplies every output, in every precision.
 void write_tiny_model(const char *folder, const char *encoder_folder, unsigned seed);

@@ -51,7 +51,7 @@ static double share_of_hter_up_to(double limit)
 static void hter_is_spread_like_that_of_post_edits(G_GNUC_UNUSED void **state)
 {
     requests seen = {0};
-    assert_true(synthesise(&(qed_filler){fill_in, &seen}, "set", 1, NULL));
+    assert_true(synthesise(&(qed_filler){fill_in, .context = &seen}, "set", 1, NULL));
     assert_near(share_of_hter_up_to(0), 0.17, 0.04);
     assert_near(share_of_hter_up_to(0.37), 0.52, 0.06);
     assert_near(share_of_hter_up_to(0.7), 0.82, 0.06);
@@ -85,7 +85,7 @@ static void check_row(const char *src, const char *mt_text, const char *pe, cons
 
 static void every_kind_of_edit_is_made_and_filled_words_are_bad(G_GNUC_UNUSED void **state)
 {
-    assert_true(synthesise(&(qed_filler){fill_in, &(requests){0}}, "set", 1, NULL));
+    assert_true(synthesise(&(qed_filler){fill_in, .context = &(requests){0}}, "set", 1, NULL));
     g_auto(GStrv) src = read_lines("set.src");
     g_auto(GStrv) mt = read_lines("set.mt");
     g_auto(GStrv) pe = read_lines("set.pe");
@@ -100,7 +100,7 @@ static void every_kind_of_edit_is_made_and_filled_words_are_bad(G_GNUC_UNUSED vo
 
 static void the_seed_decides_the_noise(G_GNUC_UNUSED void **state)
 {
-    const qed_filler filler = {fill_in, &(requests){0}};
+    const qed_filler filler = {fill_in, .context = &(requests){0}};
     assert_true(synthesise(&filler, "first", 1, NULL));
     assert_true(synthesise(&filler, "again", 1, NULL));
     assert_true(synthesise(&filler, "other", 2, NULL));
@@ -118,7 +118,7 @@ static bool fill_with_two_words(G_GNUC_UNUSED void *context, qed_cloze *clozes,
 static void a_wrong_answer_is_an_error(G_GNUC_UNUSED void **state)
 {
     g_autoptr(GError) error = NULL;
-    assert_false(synthesise(&(qed_filler){fill_with_two_words, NULL}, "set", 1, &error));
+    assert_false(synthesise(&(qed_filler){.fill = fill_with_two_words}, "set", 1, &error));
     assert_contains(error->message, "gave no single word");
     assert_prints("ls", "r\ns\n");
 }
