@@ -3,6 +3,8 @@
 #include "device/ops/dense.h"
 #include "device/ops/reference.h"
 #include "tests/support/open_device.h"
+#include "tests/support/products.h"
+#include "tests/support/twin.h"
 
 #include <math.h>
 
@@ -73,4 +75,48 @@ double trial_dense(qed_backend *backend, qed_trial_shape shape)
 double trial_dense_tanh(qed_backend *backend, qed_trial_shape shape)
 {
     return dense_error(backend->device, shape, true);
+}
+
+double trial_pool_backward(qed_backend *backend, qed_trial_shape shape)
+{
+    qed_device *device = backend->device;
+    const int32_t ranges[][2] = {{0, 1}, {1, 1 + shape.rows}, {2 + shape.rows, 4 + shape.rows}};
+    const size_t width = shape.width;
+    g_autoptr(twin) d_x = random_twin(device, (shape.rows + 4) * width, 1);
+    g_autoptr(twin) d_out = random_twin(device, G_N_ELEMENTS(ranges) * width, 2);
+    g_autoptr(qed_buffer) table = qed_buffer_copy(device, ranges, sizeof ranges);
+    qed_pool_backward(device, d_x->buffer, shape.width, table, G_N_ELEMENTS(ranges), d_out->buffer);
+    for (size_t i = 0; i < d_out->count; i++) {
+        const int32_t *range = ranges[i / width];
+        for (int32_t row = range[0]; row < range[1]; row++)
+            d_x->host[row * width + i % width] += d_out->host[i] / (float)(range[1] - range[0]);
+    }
+    return twin_error(d_x);
+}
+
+static double dense_backward_error(qed_device *device, qed_trial_shape shape, bool squashed)
+{
+    const size_t rows = shape.rows, n = shape.outputs, k = shape.width;
+    g_autoptr(twin) parameters = random_twin(device, n * (k + 1), 1);
+    g_autoptr(twin) gradient = random_twin(device, parameters->count, 2);
+    g_autoptr(twin) x = random_twin(device, rows * k, 3);
+    g_autoptr(twin) dx = random_twin(device, rows * k, 4);
+    g_autoptr(twin) dy = random_twin(device, rows * n, 5);
+    const qed_dense layer = {device, shape.outputs, shape.width, false, parameters->buffer};
+    qed_dense_backward_layer(&layer, x->buffer, dy->buffer, shape.rows, gradient->buffer);
+    qed_dense_backward_input(&layer, x->buffer, squashed, dy->buffer, shape.rows, dx->buffer);
+
+    add_product(transposed(dy->host, n), as_stored(x->host, k), n, rows, k, gradient->host);
+    for (size_t i = 0; i < dy->count; i++)
+        gradient->host[n * k + i % n] += dy->host[i];
+    set_product(as_stored(dy->host, n), as_stored(parameters->host, k), rows, n, k, dx->host);
+    for (size_t i = 0; squashed && i < dx->count; i++)
+        dx->host[i] *= 1 - x->host[i] * x->host[i];
+    return twin_error(gradient) + twin_error(dx);
+}
+
+double trial_dense_backward(qed_backend *backend, qed_trial_shape shape)
+{
+    return dense_backward_error(backend->device, shape, false) +
+           dense_backward_error(backend->device, shape, true);
 }

@@ -4,3 +4,4 @@
 #include "device/ops/trial.h"
 
 qed_trial trial_pool, trial_dense, trial_dense_tanh;
+qed_trial trial_pool_backward, trial_dense_backward;

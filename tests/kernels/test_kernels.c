@@ -2,6 +2,7 @@
 #include "device/ops/dense.h"
 #include "host/base/home.h"
 #include "tests/kernels/head_trials.h"
+#include "tests/kernels/training_trials.h"
 #include "tests/support/open_device.h"
 #include "tests/support/support.h"
 
@@ -11,8 +12,10 @@
 // New lengths and output counts cost nothing.
 typedef enum {
     EVERY_PATH,
-    BEST_PATHS, // each precision, on the best instruction set
-    ONE_PATH,   // for kernels that no precision or instruction set changes
+    FLOAT_PATHS, // all but int8
+    F32_PATHS,   // f32 on each instruction set
+    BEST_PATHS,  // each precision, on the best instruction set
+    ONE_PATH,    // for kernels that no precision or instruction set changes
 } reach;
 
 typedef struct {
@@ -57,6 +60,44 @@ static const row table[] = {
     {"dense", trial_dense, {512, 768, 3, 0}, ONE_PATH, false},
     {"dense tanh", trial_dense_tanh, {3, 64, 5, 0}, ONE_PATH, true},
     {"dense tanh", trial_dense_tanh, {33, 384, 384, 0}, ONE_PATH, false},
+    {"pool backward", trial_pool_backward, {37, 128, 0, 0}, ONE_PATH, true},
+    {"dense backward", trial_dense_backward, {5, 128, 3, 0}, ONE_PATH, true},
+    {"dense backward", trial_dense_backward, {33, 384, 384, 0}, ONE_PATH, false},
+
+    {"attention both ways", trial_attention_both_ways, {1, 128, 0, 64}, F32_PATHS, false},
+    {"attention both ways", trial_attention_both_ways, {65, 128, 0, 64}, F32_PATHS, false},
+    {"attention both ways", trial_attention_both_ways, {512, 128, 0, 64}, ONE_PATH, false},
+    {"attention both ways", trial_attention_both_ways, {65, 64, 0, 32}, ONE_PATH, true},
+    {"attention dropout", trial_attention_dropout, {131, 128, 0, 64}, F32_PATHS, false},
+    {"attention dropout", trial_attention_dropout, {17, 64, 0, 32}, ONE_PATH, true},
+    {"attention dropout", trial_attention_dropout, {67, 384, 0, 32}, ONE_PATH, false},
+
+    {"norm backward", trial_norm_backward, {37, 128, 0, 0}, F32_PATHS, false},
+    {"norm backward", trial_norm_backward, {3, 64, 0, 0}, ONE_PATH, true},
+    {"norm backward", trial_norm_backward, {3, 768, 0, 0}, ONE_PATH, false},
+    {"dropout", trial_dropout, {5, 128, 0, 0}, ONE_PATH, true},
+    {"dropout", trial_dropout, {512, 768, 0, 0}, ONE_PATH, false},
+    {"gelu slope", trial_gelu_slope, {7, 192, 0, 0}, ONE_PATH, true},
+    {"multiply", trial_multiply, {7, 192, 0, 0}, ONE_PATH, true},
+    {"scale columns", trial_scale_columns, {7, 192, 0, 0}, ONE_PATH, true},
+    {"column sums", trial_column_sums, {37, 192, 0, 0}, ONE_PATH, true},
+
+    // The last number is the rank.
+    {"factor reduce", trial_factor_reduce, {9, 64, 0, 32}, ONE_PATH, true},
+    {"factor reduce", trial_factor_reduce, {131, 768, 0, 16}, ONE_PATH, false},
+    {"factor gradient", trial_factor_gradient, {33, 128, 0, 32}, ONE_PATH, true},
+    {"factor gradient", trial_factor_gradient, {512, 768, 0, 16}, ONE_PATH, false},
+    {"fused low rank", trial_fused_low_rank, {13, 128, 192, 32}, EVERY_PATH, false},
+    {"fused low rank", trial_fused_low_rank, {7, 64, 64, 16}, BEST_PATHS, true},
+    {"transposed weights", trial_transposed_weights, {13, 128, 192, 0}, EVERY_PATH, false},
+    {"transposed weights", trial_transposed_weights, {1, 64, 128, 0}, BEST_PATHS, true},
+    {"weight gradient", trial_weight_gradient, {131, 128, 192, 0}, FLOAT_PATHS, false},
+    {"weight gradient", trial_weight_gradient, {7, 64, 64, 0}, FLOAT_PATHS, true},
+
+    {"adam", trial_adam, {3, 80, 0, 0}, ONE_PATH, true},
+    {"adam", trial_adam, {67, 192, 0, 0}, ONE_PATH, false},
+    {"gradient norm", trial_gradient_norm, {67, 80, 0, 0}, ONE_PATH, true},
+    {"gradient norm", trial_gradient_norm, {3073, 768, 0, 0}, ONE_PATH, false},
 };
 
 static qed_device *device;
@@ -67,8 +108,14 @@ static bool applies(const row *to, const qed_backend *path)
     const bool is_best = !path->clblast && path->isa == qed_device_describe(device)->isa;
     if (under_oclgrind && !to->emulated)
         return false;
-    return to->reach == EVERY_PATH ||
-           (is_best && (to->reach == BEST_PATHS || path->precision == QED_F32));
+    const bool reaches[] = {
+        [EVERY_PATH] = true,
+        [FLOAT_PATHS] = path->precision != QED_INT8,
+        [F32_PATHS] = !path->clblast && path->precision == QED_F32,
+        [BEST_PATHS] = is_best,
+        [ONE_PATH] = is_best && path->precision == QED_F32,
+    };
+    return reaches[to->reach];
 }
 
 static int count_faults(qed_precision precision, bool clblast, qed_isa isa)
