@@ -11,12 +11,15 @@ typedef struct {
     size_t count; // of items
     long epoch_steps, total_steps;
     uint32_t *order; // of the items in the current epoch
+    GTimer *lap;     // since the last evaluation
+    double lap_pairs;
 } run;
 
 static void run_clear(run *r)
 {
     qed_network_free(r->network);
     g_free(r->order);
+    g_timer_destroy(r->lap);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(run, run_clear)
 
@@ -86,6 +89,7 @@ static bool take_step(run *r, GError **error)
     r->progress.step++;
     r->progress.loss_sum += (float)loss;
     r->progress.loss_steps++;
+    r->lap_pairs += items->len;
     return true;
 }
 
@@ -115,14 +119,24 @@ static void announce(const run *r, const qed_mark *mark, bool is_best)
             g_string_append_printf(text, ", %s %.3f", qed_metric_names[output],
                                    mark->metrics[output]);
     }
-    qed_report_notice(r->observer, "%s, epoch %.2f: loss %.4f%s%s", r->stage->name, mark->epoch,
-                      mark->loss, text->str, is_best ? " (best)" : "");
+    qed_report_notice(r->observer, "%s, epoch %.2f: loss %.4f%s, %.2f pairs/s%s", r->stage->name,
+                      mark->epoch, mark->loss, text->str,
+                      r->lap_pairs / g_timer_elapsed(r->lap, NULL), is_best ? " (best)" : "");
+}
+
+static void start_lap(run *r)
+{
+    g_timer_start(r->lap);
+    r->lap_pairs = 0;
 }
 
 static bool evaluate(run *r, GError **error)
 {
     const qed_stage *stage = r->stage;
     qed_progress *progress = &r->progress;
+    if (!qed_device_wait(stage->setup.encoding.device, error))
+        return false;
+    g_timer_stop(r->lap);
     qed_validation found;
     if (!qed_validate(r->network, stage->setup.dev, r->observer, &found, error))
         return false;
@@ -135,8 +149,10 @@ static bool evaluate(run *r, GError **error)
     progress->loss_sum = progress->loss_steps = 0;
     const bool is_best = marks_since_best(progress->marks) == 0;
     announce(r, &mark, is_best);
-    return (!is_best || stage->keep(stage->context, r->network, &found, error)) &&
-           qed_curves_write(stage->curves, error);
+    const bool saved = (!is_best || stage->keep(stage->context, r->network, &found, error)) &&
+                       qed_curves_write(stage->curves, error);
+    start_lap(r);
+    return saved;
 }
 
 static bool is_finished(const run *r)
@@ -150,6 +166,7 @@ static bool train(run *r, GError **error)
     const qed_stage *stage = r->stage;
     const long eval_every = r->recipe->eval_every > 0 ? r->recipe->eval_every : r->epoch_steps;
     g_autoptr(GTimer) since_checkpoint = g_timer_new();
+    start_lap(r);
     for (const long first = r->progress.step; !is_finished(r);) {
         if (r->progress.step == first || r->progress.step % r->epoch_steps == 0)
             shuffle(r, r->progress.step / r->epoch_steps);
@@ -179,6 +196,7 @@ bool qed_run_stage(const qed_stage *stage, GError **error)
         .observer = setup->encoding.observer,
         .progress.marks = qed_curves_begin(stage->curves, stage->name),
         .count = qed_corpus_count(setup->train),
+        .lap = g_timer_new(),
     };
     r.order = g_new0(uint32_t, r.count);
     r.epoch_steps = (long)((r.count + r.recipe->batch - 1) / r.recipe->batch);

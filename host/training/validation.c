@@ -38,6 +38,15 @@ static void note(void *context, const qed_item *item, float *tag_logits, float *
     g_array_append_val(a->gold[QED_HTER], item->hter);
 }
 
+static bool all_finite(const answers *a)
+{
+    for (int output = 0; output < QED_OUTPUTS; output++)
+        for (unsigned i = 0; i < a->predicted[output]->len; i++)
+            if (!isfinite(g_array_index(a->predicted[output], float, i)))
+                return false;
+    return true;
+}
+
 static void measure(const answers *a, qed_validation *result)
 {
     for (int kind = 0; kind < QED_TAG_KINDS; kind++) {
@@ -80,6 +89,11 @@ bool qed_validate(qed_network *network, const qed_corpus *dev, const qed_observe
         qed_report_progress(observer, "evaluating", (double)next / (double)count, (double)next,
                             "pairs");
     }
+    // No loss follows the last step, so only this would show that it ruined the weights.
+    if (!all_finite(&a))
+        return qed_fail(error, QED_ERROR_MODEL,
+                        "the model's results on dev are not finite; any checkpoint is intact, and "
+                        "a lower --rate may help");
     measure(&a, result);
     return true;
 }
