@@ -109,6 +109,17 @@ static void each_kind_of_training_learns_the_rule(G_GNUC_UNUSED void **state)
     }
 }
 
+// The rule is so plain that heads alone can learn it. Here they are random, and stay so.
+static void the_encoder_itself_learns(G_GNUC_UNUSED void **state)
+{
+#define UNDER_FIXED_HEADS                                                                          \
+    "qed train --init m --train train --dev dev -o out" QUICKLY "--head-rate 0 "
+    train(UNDER_FIXED_HEADS "--rate 3e-3");
+    assert_knows("out", EVERYTHING);
+    train(UNDER_FIXED_HEADS "--full");
+    assert_knows("out", EVERYTHING);
+}
+
 static void the_paper_has_a_member_for_each_task(G_GNUC_UNUSED void **state)
 {
     train(TRAIN "--preset paper --epochs 6 --rate 3e-4");
@@ -292,9 +303,10 @@ static void a_loss_that_is_not_finite_stops_the_run(G_GNUC_UNUSED void **state)
     assert_exits(DIVERGE, 1, "going on from step 2 of");
     assert_prints("cmp kept out/unfinished/*/checkpoint.safetensors", "");
 
+    // Other settings start afresh.
     g_autofree char *notices = notices_of(TRAIN "--epochs 0.1");
     assert_null(strstr(notices, "going on"));
-    assert_prints(FILES, FINISHED);
+    assert_prints("cmp kept out/unfinished/*/checkpoint.safetensors", "");
 }
 
 static void a_last_step_that_ruins_the_model_is_not_saved(G_GNUC_UNUSED void **state)
@@ -316,6 +328,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         training_test(each_kind_of_training_learns_the_rule),
+        training_test(the_encoder_itself_learns),
         training_test(the_paper_has_a_member_for_each_task),
         training_test(phase_one_teaches_all_but_the_source),
         training_test(phase_two_goes_on_from_phase_one),
