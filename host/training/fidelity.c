@@ -75,9 +75,11 @@ static qed_fidelity compare(const GArray *gold, const GArray *exact, const GArra
         const qed_example *a = &g_array_index(exact, qed_example, i),
                           *b = &g_array_index(fast, qed_example, i);
         difference += fabsf(a->hter - b->hter);
-        for (int kind = 0; kind < QED_TAG_KINDS; kind++)
-            for (unsigned t = 0; t < a->tags[kind]->len; t++, tags++)
+        for (int kind = 0; kind < QED_TAG_KINDS; kind++) {
+            tags += a->tags[kind]->len;
+            for (unsigned t = 0; t < a->tags[kind]->len; t++)
                 agreeing += a->tags[kind]->data[t] == b->tags[kind]->data[t];
+        }
     }
     const qed_scores exact_scores = evaluate(gold, exact), fast_scores = evaluate(gold, fast);
     return (qed_fidelity){gold->len, difference / gold->len, tags > 0 ? agreeing / tags : 1,

@@ -73,7 +73,8 @@ static tally *tally_new(int width)
 
 static void tally_add(tally *to, const float *x, int rows)
 {
-    for (int row = 0; row < rows; row++, to->rows++)
+    to->rows += rows;
+    for (int row = 0; row < rows; row++)
         for (int i = 0; i < to->width; i++, x++) {
             to->sums[i] += *x;
             to->sums[to->width + i] += (double)*x * *x;

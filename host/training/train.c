@@ -76,16 +76,20 @@ static bool start_afresh(run *r, GError **error)
 
 static bool start_from_model(run *r, GError **error)
 {
-    if (r->job->encoder)
-        return qed_fail(error, QED_ERROR_USAGE,
-                        "--init brings its own encoder; leave --encoder out");
+    if (r->job->encoder) {
+        qed_fail(error, QED_ERROR_USAGE, "--init brings its own encoder; leave --encoder out");
+        return false;
+    }
     if (!(r->init = qed_model_open(r->job->init, error)))
         return false;
-    if (r->init->members->len > 1)
-        return qed_fail(error, QED_ERROR_MODEL, "--init takes a model of one member, but %s has %u",
-                        r->job->init, r->init->members->len);
-    r->recipe.pooling = qed_first_member(r->init)->pooling;
-    return (r->pretrained = qed_member_open_encoder(qed_first_member(r->init), error)) != NULL;
+    const qed_member *member = qed_first_member(r->init);
+    r->recipe.pooling = member->pooling;
+    if (r->init->members->len == 1)
+        r->pretrained = qed_member_open_encoder(member, error);
+    else
+        qed_fail(error, QED_ERROR_MODEL, "--init takes a model of one member, but %s has %u",
+                 r->job->init, r->init->members->len);
+    return r->pretrained != NULL;
 }
 
 static bool read_phase(const run *r, const qed_set_reading *reading, const qed_windowing *windowing,

@@ -124,6 +124,7 @@ static void the_paper_has_a_member_for_each_task(G_GNUC_UNUSED void **state)
 {
     train(TRAIN "--preset paper --epochs 6 --rate 3e-4");
     assert_members("hter | words gaps | source | ");
+    assert_exits("qed train --init out --train train --dev dev -o next", 1, "but out has 3");
     assert_knows("out", EVERYTHING);
 }
 
