@@ -3,18 +3,24 @@
 qed is timed from text to results. The peers run only its encoder, on text that was tokenised and
 sorted by length beforehand, each at its best batch size. Everyone's best round counts. For
 their drift, the model's heads are applied afterwards, off the clock.
+
+With --training, each trains the model's encoder for some epochs on the same pairs, in shuffled
+batches. There --model may also name an encoder.
 """
 
 import argparse
 import statistics
+from collections.abc import Sequence
 from pathlib import Path
 
-from peers import qed, report
-from peers.model import open_model
-from peers.pairs import read_pairs, spread
-from peers.race import CONTENDERS, race, say
+from peers import qed, report, training
+from peers.model import is_shipped, open_model
+from peers.pairs import Pair, read_pairs, spread
+from peers.race import CONTENDERS, FAST, race, say
 
-DEFAULT_DATA = qed.ROOT.parent / "shared" / "data" / "wmt20" / "en-de" / "dev"
+SETS = qed.ROOT.parent / "shared" / "data" / "wmt20" / "en-de"
+SCORING_DEFAULTS = {"data": SETS / "dev", "pairs": 500}
+TRAINING_DEFAULTS = {"data": SETS / "train", "pairs": 80}
 
 
 def count(text: str) -> int:
@@ -26,16 +32,17 @@ def count(text: str) -> int:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./run peers", description=__doc__)
     add = parser.add_argument
+    add("--training", action="store_true", help="time training, not scoring")
     add("--model", default="qed-base", help="a shipped model or a folder (%(default)s)")
-    add("--data", type=Path, default=DEFAULT_DATA, metavar="PREFIX", help="PREFIX.src and .mt")
-    add("--pairs", type=count, default=500, metavar="N", help="pairs a round (%(default)s)")
+    add("--data", type=Path, metavar="PREFIX", help="PREFIX.src and .mt; training needs labels")
+    add("--pairs", type=count, metavar="N", help="pairs a round (500; training 80)")
     add("--singles", type=count, default=32, metavar="N", help="pairs timed alone (%(default)s)")
     add("--rounds", type=count, default=3, metavar="N", help="rounds (%(default)s)")
     add(
         "--only",
         nargs="+",
         choices=CONTENDERS,
-        default=list(CONTENDERS),
+        default=[name for name in CONTENDERS if name != FAST or is_shipped(FAST)],
         metavar="NAME",
         help="some of %(choices)s",
     )
@@ -47,23 +54,32 @@ def parse_arguments() -> argparse.Namespace:
         metavar="N",
         help="also measure qed's peak memory on N pairs (%(const)s)",
     )
+    parser.set_defaults(**TRAINING_DEFAULTS if parser.parse_args().training else SCORING_DEFAULTS)
     return parser.parse_args()
 
 
-def main() -> None:
-    arguments = parse_arguments()
+def print_heading(subject: str, pairs: Sequence[Pair], rounds: int) -> None:
+    tokens = statistics.mean(len(pair.ids) for pair in pairs)
+    print(report.machine())
+    print(f"{subject} on {len(pairs)} pairs of {tokens:.1f} tokens on average; best of {rounds}.\n")
+
+
+def compare_training(arguments: argparse.Namespace) -> None:
+    encoder = Path(qed.output_of("pull", arguments.model))
+    timing = training.time_training(encoder, arguments.data, arguments.pairs, arguments.rounds)
+    subject = f"Training the encoder of {arguments.model} in batches of {training.BATCH_SIZE}"
+    print_heading(subject, timing.pairs, arguments.rounds)
+    print(report.training_figures(timing.rates))
+
+
+def compare_scoring(arguments: argparse.Namespace) -> None:
     model = open_model(arguments.model)
     whole_set = read_pairs(arguments.data, model.encoder)
     pairs = spread(whole_set, arguments.pairs)
     names = [name for name in CONTENDERS if name in arguments.only]
     results = race(names, model, pairs, arguments.singles, arguments.rounds)
 
-    tokens = statistics.mean(len(pair.ids) for pair in pairs)
-    print(report.machine())
-    print(
-        f"{model.name} on {len(pairs)} pairs of {tokens:.1f} tokens on average; "
-        f"best of {arguments.rounds}.\n"
-    )
+    print_heading(model.name, pairs, arguments.rounds)
     print(report.figures(results), flush=True)
 
     rows = list(report.ratios(results))
@@ -75,6 +91,11 @@ def main() -> None:
         rows.append(report.memory(peak, arguments.memory))
     if rows:
         print(f"\n{report.targets(rows)}")
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    (compare_training if arguments.training else compare_scoring)(arguments)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ MODULES = {
     "down": ("output.dense",),
 }
 LAYER_NORMS = ("attention.output.LayerNorm", "output.LayerNorm")
+SHIPPED = qed.ROOT / "host" / "weights"
 
 Tensors = dict[str, np.ndarray]
 
@@ -77,10 +78,14 @@ class Model:
         return tensors
 
 
+def is_shipped(name: str) -> bool:
+    return (SHIPPED / name / "manifest.json").exists()
+
+
 def open_model(name: str) -> Model:
     encoder = Path(qed.output_of("pull", name))
     is_folder = (Path(name) / "manifest.json").exists()
-    folder = Path(name) if is_folder else qed.ROOT / "host" / "weights" / name
+    folder = Path(name) if is_folder else SHIPPED / name
     if not (folder / "manifest.json").exists():
         raise SystemExit(f"peers: {name} is no qed model")
     member, *others = json.loads((folder / "manifest.json").read_text())["members"]

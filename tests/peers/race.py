@@ -11,7 +11,7 @@ from peers.drift import drift_of_rows
 from peers.model import Model
 from peers.pairs import Pair, spread
 from peers.peer import Peer
-from peers.qed import Qed
+from peers.qed import Qed, output_of
 
 # Named RUNTIME-PRECISION. The first in f32 that takes part is the reference for drift.
 PEERS = {
@@ -26,7 +26,8 @@ QEDS = {
     "qed-int8": "qed int8",
     "qed-auto": "qed auto",
 }
-CONTENDERS = PEERS | QEDS
+FAST = "qed-fast"  # a model of its own, in its default precision
+CONTENDERS = PEERS | QEDS | {FAST: FAST}
 
 SETTLE_SECONDS = 0.3  # an idle thread pool spins for a while before it sleeps
 
@@ -46,13 +47,16 @@ def say(message: str) -> None:
 
 
 def start(name: str, model: Model) -> Contender:
+    if name == FAST:
+        output_of("pull", FAST)
+        return Qed(FAST, "auto")
     runtime, precision = name.split("-")
     return Qed(model.name, precision) if name in QEDS else Peer(runtime, precision, model)
 
 
 def drift(name: str, contenders: dict[str, Contender]) -> str:
     reference = next((other for other in contenders if other.endswith("-f32")), None)
-    if not reference:
+    if not reference or name == FAST:
         return "not measured"
     if name == reference:
         return "reference"

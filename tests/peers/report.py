@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from peers import qed
-from peers.race import CONTENDERS, PEERS, Result
+from peers import qed, training
+from peers.race import CONTENDERS, FAST, PEERS, Result
 
 START_UP_TARGET_SECONDS = 0.5
 MEMORY_TARGET_MEGABYTES = 500
@@ -26,7 +26,9 @@ SPEED_TARGETS = (
     ("int8 against ONNX Runtime int8", "qed-int8", ("onnx-int8",), 1.5),
     ("bf16 against PyTorch bf16", "qed-bf16", ("torch-bf16",), 1.4),
     ("f32 against ONNX Runtime f32", "qed-f32", ("onnx-f32",), 1.1),
+    ("qed-fast against ONNX Runtime int8", FAST, ("onnx-int8",), 4),
 )
+TRAINING_TARGETS = {training.FULL: 1.7, training.ADAPTER: 3}
 
 Row = Sequence[str]
 
@@ -93,3 +95,13 @@ def memory(megabytes: float, count: int) -> Row:
 
 def targets(rows: Iterable[Row]) -> str:
     return table(("qed, from text to results", "Measured", "Target", "Met"), rows)
+
+
+def training_figures(rates: dict[str, float]) -> str:
+    speeds = ((name, f"{rate:.1f}") for name, rate in rates.items())
+    rows = (
+        at_least(name, rates[name] / rates[training.PEER], target, "x")
+        for name, target in TRAINING_TARGETS.items()
+    )
+    header = ("Against PyTorch", "Measured", "Target", "Met")
+    return f"{table(('', 'Pairs a second'), speeds)}\n\n{table(header, rows)}"
