@@ -56,7 +56,7 @@ KERNEL attention_backward(global const float16 *data, global const int *blocks, 
 
     for (int row = begin; row < end; row += QUERY_BLOCK) {
         const int count = min(QUERY_BLOCK, end - row);
-        float16 queries[HEAD_WIDTH], d_outputs[HEAD_WIDTH], d_queries[QUERY_BLOCK][HEAD_VECTORS];
+        float16 queries[HEAD_WIDTH], d_outputs[HEAD_WIDTH], d_queries[QUERY_BLOCK * HEAD_VECTORS];
         load_queries(&qkv, row, v0, SCORE_SCALE * M_LOG2E_F, queries);
         load_queries(&d_out, row, v0, 1, d_outputs);
         const float16 logs = vload16(0, log_totals + head * PADDED_ROWS(rows) + row);
@@ -76,12 +76,12 @@ KERNEL attention_backward(global const float16 *data, global const int *blocks, 
             }
             global float16 *d_keys = d_qkv + (size_t)key * stride + part;
             add_values(&qkv, key, keys, part + v0, count, d_scores, &ones, &ones, key == begin,
-                       d_queries[0]);
+                       d_queries);
             add_to_keys(&qkv, row, count, v0, d_scores, keys, d_keys, stride);
             add_to_keys(&d_out, row, count, v0, weights, keys, d_keys + part, stride);
         }
         for (int q = 0; q < count; q++)
             UNROLLED_FOR (int v = 0; v < HEAD_VECTORS; v++)
-                d_qkv[(size_t)(row + q) * stride + v] = d_queries[q][v];
+                d_qkv[(size_t)(row + q) * stride + v] = d_queries[q * HEAD_VECTORS + v];
     }
 }

@@ -36,3 +36,6 @@
 #define PACKED_SHIFT(n, k) (2 * (n) + (k))
 #define PACKED_START(n, k) (2 * (n) + 2 * (k))
 #define PACKED_WEIGHTS(n, k) (PACKED_START(n, k) + (k) / PANEL * (n))
+
+// Counters that different threads write lie this many words apart.
+#define COUNTER_STRIDE 32

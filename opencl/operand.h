@@ -85,12 +85,14 @@ typedef struct {
     int width;
 } operand;
 
-#define OPERAND_PARAMETERS global uint *next_rows, global const float *next, int next_n, int next_k
-#define OPERAND_FROM_PARAMETERS                                                                    \
-    {                                                                                              \
-        next_rows, (global const float16 *)(next + PACKED_GAIN(next_n, next_k)),                   \
-            (global const float16 *)(next + PACKED_SHIFT(next_n, next_k)), next_k                  \
-    }
+INLINE operand input_of(global uint *rows, global const uint *packed, int n, int k)
+{
+    return (operand){rows, (global const float16 *)(packed + PACKED_GAIN(n, k)),
+                     (global const float16 *)(packed + PACKED_SHIFT(n, k)), k};
+}
+
+#define OPERAND_PARAMETERS global uint *next_rows, global const uint *next, int next_n, int next_k
+#define OPERAND_FROM_PARAMETERS input_of(next_rows, next, next_n, next_k)
 
 // Prepares a panel for rounding, and returns its peaks.
 INLINE float16 condition(const operand *to, int panel, float16 *x)

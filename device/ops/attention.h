@@ -23,6 +23,9 @@ typedef struct {
 // `qkv` is from qed_linear_panels: each row's queries, keys and values.
 void qed_attention(qed_buffer *qkv, const qed_sequences *sequences, int head_width, qed_operand to);
 
+// The options that build attend.h for writing the input of `reader`.
+char *qed_attention_defines(const qed_linear *reader, int head_width);
+
 // What training keeps of a forward pass for the backward one. All of it is f32.
 typedef struct {
     qed_backend *backend; // of precision f32

@@ -8,14 +8,15 @@ G_STATIC_ASSERT(QED_WIDTH_STEP == PANEL);
 // Rows that a CPU thread runs against one panel while the panel is in its cache.
 enum { CPU_BLOCK = 64 * TILE_ROWS };
 
-static int group_width(const qed_linear *layer)
+int qed_linear_group_width(const qed_linear *layer)
 {
     return PANEL * GROUP_PANELS(layer->inputs, layer->backend->precision == QED_INT8);
 }
 
 static int groups(const qed_linear *layer)
 {
-    return layer->grouped ? layer->inputs / group_width(layer) : 1;
+    const bool scaled = layer->grouped && layer->backend->precision == QED_INT8;
+    return scaled ? layer->inputs / qed_linear_group_width(layer) : 1;
 }
 
 static size_t weights_offset(const qed_linear *layer)
@@ -161,6 +162,6 @@ void qed_linear_panels(qed_operand x, int rows, qed_buffer *out)
 
 void qed_linear_gelu(qed_operand x, int rows, qed_operand next)
 {
-    run("linear_gelu", x, (qed_low_rank){0}, rows, group_width(next.layer),
+    run("linear_gelu", x, (qed_low_rank){0}, rows, qed_linear_group_width(next.layer),
         (qed_argument[4]){OPERAND(next)});
 }

@@ -36,6 +36,9 @@ typedef struct {
     bool transposed;
 } qed_matrix;
 
+// The inputs that share a scale, if they are grouped.
+int qed_linear_group_width(const qed_linear *layer);
+
 size_t qed_linear_packed_size(const qed_linear *layer);
 // Says everything about the backend and shape that packed bytes depend on.
 char *qed_linear_layout(const qed_linear *layer);

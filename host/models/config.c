@@ -1,6 +1,5 @@
 #include "host/models/config.h"
 
-#include "device/ops/attention.h"
 #include "host/base/json.h"
 
 #include <string.h>

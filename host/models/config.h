@@ -1,6 +1,7 @@
 // The shape of an XLM-R-style encoder, from its config.json.
 #pragma once
 
+#include "device/ops/layer.h"
 #include "host/base/error.h"
 
 typedef struct {
@@ -17,9 +18,6 @@ static inline int qed_config_max_length(const qed_config *config)
 {
     return MIN(config->positions - config->first_position, 512);
 }
-
-// The four linear layers of an encoder layer, in the order they run.
-typedef enum { QED_QKV, QED_ATTENDED, QED_UP, QED_DOWN, QED_LINEARS } qed_linear_role;
 
 int qed_config_outputs(const qed_config *config, qed_linear_role role);
 int qed_config_inputs(const qed_config *config, qed_linear_role role);

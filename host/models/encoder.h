@@ -1,7 +1,6 @@
 // A range of an encoder's layers on a device, ready to run.
 #pragma once
 
-#include "device/ops/rows.h"
 #include "host/models/batch.h"
 #include "host/models/weights.h"
 

@@ -1,4 +1,4 @@
-// SentencePiece reads the model, normalises text and looks pieces up. The search for the best
+// SentencePiece reads the model and normalises text. The search for the best
 // pieces is done here, for two reasons. SentencePiece sums scores in floats and Hugging Face in
 // doubles, so they break ties such as 55|555 against 555|55 differently. And SentencePiece's own
 // search needs a trie, which takes three quarters of its loading time.
@@ -15,8 +15,17 @@ extern "C" {
 #include <sentencepiece_processor.h>
 #include <unicode/normalizer2.h>
 
+// A slot of a flat table. The search asks about every substring of a word, and SentencePiece's own
+// map costs several cache misses for each. 64 bits of hash stand for the text.
+struct piece_slot {
+    size_t hash = 0;
+    int piece = 0; // <unk>, in a free slot
+    float score = 0;
+};
+
 struct qed_tokenizer {
     sentencepiece::SentencePieceProcessor pieces;
+    std::vector<piece_slot> slots; // a power of two, at most half of them taken
     glong longest_piece = 0; // in characters
     double unknown_score = 0;
 };
@@ -69,6 +78,17 @@ std::string normalise(const qed_tokenizer &tokenizer, std::string_view text)
     return normal;
 }
 
+// The slot with this hash, or the free one where it belongs.
+size_t find_slot(const qed_tokenizer &tokenizer, size_t hash)
+{
+    size_t at = hash & (tokenizer.slots.size() - 1);
+    while (tokenizer.slots[at].piece != UNKNOWN_PIECE && tokenizer.slots[at].hash != hash)
+        at = (at + 1) & (tokenizer.slots.size() - 1);
+    return at;
+}
+
+constexpr std::hash<std::string_view> hash_of{};
+
 // The last piece on the best path to some byte of a word.
 struct step {
     double score = -HUGE_VAL;
@@ -82,14 +102,14 @@ void extend_paths(const qed_tokenizer &tokenizer, std::string_view word, size_t 
     size_t end = start;
     for (glong length = 1; length <= tokenizer.longest_piece && end < word.size(); length++) {
         end = end_of_character(word, end);
-        const int piece = tokenizer.pieces.PieceToId(word.substr(start, end - start));
-        const bool known = piece >= FIRST_TEXT_PIECE;
+        const piece_slot &slot = tokenizer.slots[find_slot(tokenizer, hash_of(word.substr(start, end - start)))];
+        const bool known = slot.piece != UNKNOWN_PIECE;
         if (!known && length > 1)
             continue;
         const double score = best[start].score +
-                             (known ? tokenizer.pieces.GetScore(piece) : tokenizer.unknown_score);
+                             (known ? slot.score : tokenizer.unknown_score);
         if (score > best.at(end).score)
-            best[end] = {score, start, piece};
+            best[end] = {score, start, slot.piece};
     }
 }
 
@@ -124,8 +144,12 @@ void encode_text(const qed_tokenizer &tokenizer, std::string_view text, GArray *
 void survey_pieces(qed_tokenizer &tokenizer)
 {
     float lowest = 0;
+    tokenizer.slots.resize(size_t{2} << g_bit_storage(tokenizer.pieces.GetPieceSize()));
     for (int piece = FIRST_TEXT_PIECE; piece < tokenizer.pieces.GetPieceSize(); piece++) {
-        const glong length = g_utf8_strlen(tokenizer.pieces.IdToPiece(piece).c_str(), -1);
+        const std::string &text = tokenizer.pieces.IdToPiece(piece);
+        const size_t hash = hash_of(text);
+        tokenizer.slots[find_slot(tokenizer, hash)] = {hash, piece, tokenizer.pieces.GetScore(piece)};
+        const glong length = g_utf8_strlen(text.c_str(), -1);
         tokenizer.longest_piece = std::max(tokenizer.longest_piece, length);
         lowest = std::min(lowest, tokenizer.pieces.GetScore(piece));
     }

@@ -67,9 +67,9 @@ static const row table[] = {
     {"attention both ways", trial_attention_both_ways, {1, 128, 0, 64}, F32_PATHS, false},
     {"attention both ways", trial_attention_both_ways, {65, 128, 0, 64}, F32_PATHS, false},
     {"attention both ways", trial_attention_both_ways, {512, 128, 0, 64}, ONE_PATH, false},
-    {"attention both ways", trial_attention_both_ways, {65, 64, 0, 32}, ONE_PATH, false},
+    {"attention both ways", trial_attention_both_ways, {65, 64, 0, 32}, ONE_PATH, true},
     {"attention dropout", trial_attention_dropout, {131, 128, 0, 64}, F32_PATHS, false},
-    {"attention dropout", trial_attention_dropout, {17, 64, 0, 32}, ONE_PATH, false},
+    {"attention dropout", trial_attention_dropout, {17, 64, 0, 32}, ONE_PATH, true},
     {"attention dropout", trial_attention_dropout, {67, 384, 0, 32}, ONE_PATH, false},
 
     {"norm backward", trial_norm_backward, {37, 128, 0, 0}, F32_PATHS, false},
