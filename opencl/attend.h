@@ -4,15 +4,16 @@
 // They meet the keys a block at a time.
 #include "operand.h"
 
+#include "dot.h"
 #include "dropout.h"
 
 #define HEAD_VECTORS (HEAD_WIDTH / 16)
-#define KEY_BLOCK 64
+#define KEY_BLOCK 96
 #define SCORE_SCALE (1 / sqrt((float)HEAD_WIDTH))
 
 // Sums kept in registers at once.
 #ifdef AVX512
-#define KEY_TILE 8
+#define KEY_TILE 12
 #define QUERY_TILE 4
 #else
 #define KEY_TILE 4
@@ -32,33 +33,72 @@ typedef struct {
 // Vector `v` of a row. The same vector of the next row is PANEL_VECTORS further on.
 INLINE global const float16 *vector_at(const panels *p, int row, int v)
 {
-    return p->data + v / PANEL_VECTORS * p->panel_stride + row * PANEL_VECTORS + v % PANEL_VECTORS;
+    const uint at = v;
+    return p->data + at / PANEL_VECTORS * p->panel_stride + at % PANEL_VECTORS +
+           (long)row * PANEL_VECTORS;
+}
+
+// Below f32, the two products run on pairs of bfloat16 where the processor can multiply those.
+#if defined(HAS_BF16) && !defined(F32) && HEAD_WIDTH % 32 == 0
+#define PAIR 2
+#else
+#define PAIR 1
+#endif
+#define HEAD_TERMS (HEAD_VECTORS / PAIR)
+
+// One vector of a product's terms, from PAIR vectors of floats.
+INLINE float16 term(float16 first, float16 last)
+{
+    const uint16 pairs =
+        (as_uint16(first) + 0x8000) >> 16 | (as_uint16(last) + 0x8000) & 0xffff0000;
+    return PAIR == 2 ? as_float16(pairs) : first;
+}
+
+INLINE float16 add_term(float16 sum, float16 a, float b)
+{
+#if PAIR == 2
+    ASSEMBLE("vdpbf16ps", sum, a, (float16)(b));
+    return sum;
+#else
+    return a * b + sum;
+#endif
+}
+
+// The `t`th of a row's HEAD_TERMS, for the head that starts at vector `v0`.
+INLINE float16 row_term(const panels *p, int row, int v0, int t, float scale)
+{
+    return term(*vector_at(p, row, v0 + t * PAIR) * scale,
+                *vector_at(p, row, v0 + t * PAIR + PAIR - 1) * scale);
 }
 
 INLINE void load_queries(const panels *qkv, int row, int v0, float scale, float16 *queries)
 {
-    for (int v = 0; v < HEAD_VECTORS; v++) {
-        global const float16 *from = vector_at(qkv, row, v0 + v);
+    for (int t = 0; t < HEAD_TERMS; t++) {
         float16 block[16];
         UNROLLED_FOR (int q = 0; q < 16; q++)
-            block[q] = from[q * PANEL_VECTORS] * scale;
+            block[q] = row_term(qkv, row + q, v0, t, scale);
         transpose(block);
         UNROLLED_FOR (int d = 0; d < 16; d++)
-            queries[v * 16 + d] = block[d];
+            queries[t * 16 + d] = block[d];
     }
 }
 
 INLINE void score_keys(const panels *qkv, int row, int keys, int v0, const float16 *queries,
                        lanes *scores)
 {
+    lanes terms[KEY_BLOCK][HEAD_TERMS];
+    for (int key = 0; key < (keys + KEY_TILE - 1) / KEY_TILE * KEY_TILE; key++)
+        UNROLLED_FOR (int t = 0; t < HEAD_TERMS; t++)
+            terms[key][t].all = row_term(qkv, row + key, v0, t, 1);
     for (int key = 0; key < keys; key += KEY_TILE) {
         float16 sum[KEY_TILE] = {0};
-        for (int v = 0; v < HEAD_VECTORS; v++) {
-            global const float *k = (global const float *)vector_at(qkv, row + key, v0 + v);
-            UNROLLED_FOR (int d = 0; d < 16; d++)
-                UNROLLED_FOR (int i = 0; i < KEY_TILE; i++)
-                    sum[i] += queries[v * 16 + d] * k[i * PANEL + d];
-        }
+#pragma unroll 1
+        for (int t = 0; t < HEAD_TERMS; t++)
+#pragma unroll 2
+            for (int d = 0; d < 16; d++)
+                UNROLLED_FOR (int i = 0; i < KEY_TILE; i++) {
+                    sum[i] = add_term(sum[i], queries[t * 16 + d], terms[key + i][t].of[d]);
+                }
         UNROLLED_FOR (int i = 0; i < KEY_TILE; i++)
             scores[key + i].all = sum[i];
     }
@@ -69,19 +109,27 @@ INLINE void add_values(const panels *qkv, int row, int keys, int v0, int queries
                        const lanes *weights, const lanes *shrink, const lanes *finish, bool first,
                        float16 *out)
 {
-    global const float16 *values[HEAD_VECTORS];
-    UNROLLED_FOR (int v = 0; v < HEAD_VECTORS; v++)
-        values[v] = vector_at(qkv, row, v0 + v);
+    // Here a pair is two keys. An odd one out is paired with itself, at no weight.
+    const int terms = (keys + PAIR - 1) / PAIR;
+    lanes shares[KEY_BLOCK / PAIR];
+    float16 values[KEY_BLOCK / PAIR][HEAD_VECTORS];
+    for (int t = 0; t < terms; t++) {
+        const int key = t * PAIR, last = min(key + PAIR, keys) - 1;
+        shares[t].all = term(weights[key].all, last > key ? weights[last].all : 0);
+        UNROLLED_FOR (int v = 0; v < HEAD_VECTORS; v++)
+            values[t][v] =
+                term(*vector_at(qkv, row + key, v0 + v), *vector_at(qkv, row + last, v0 + v));
+    }
     for (int q0 = 0; q0 < queries; q0 += QUERY_TILE) {
         float16 sum[QUERY_TILE][HEAD_VECTORS] = {0};
         if (!first)
             UNROLLED_FOR (int q = 0; q < QUERY_TILE; q++)
                 UNROLLED_FOR (int v = 0; v < HEAD_VECTORS; v++)
                     sum[q][v] = out[(q0 + q) * (SPAN / 16) + v] * shrink->of[q0 + q];
-        for (int key = 0; key < keys; key++)
+        for (int t = 0; t < terms; t++)
             UNROLLED_FOR (int q = 0; q < QUERY_TILE; q++)
                 UNROLLED_FOR (int v = 0; v < HEAD_VECTORS; v++)
-                    sum[q][v] += weights[key].of[q0 + q] * values[v][key * PANEL_VECTORS];
+                    sum[q][v] = add_term(sum[q][v], values[t][v], shares[t].of[q0 + q]);
         UNROLLED_FOR (int q = 0; q < QUERY_TILE; q++)
             UNROLLED_FOR (int v = 0; v < HEAD_VECTORS; v++)
                 out[(q0 + q) * (SPAN / 16) + v] = sum[q][v] * finish->of[q0 + q];
@@ -124,7 +172,7 @@ INLINE void attend(global const float16 *data, global const int *block, int span
     float16 out[QUERY_BLOCK * SPAN / 16];
     for (int head = 0; head < SPAN / HEAD_WIDTH; head++) {
         const int v0 = span * (SPAN / 16) + head * HEAD_VECTORS;
-        float16 queries[HEAD_WIDTH], highest = -MAXFLOAT, total = 0;
+        float16 queries[HEAD_WIDTH / PAIR], highest = -MAXFLOAT, total = 0;
         load_queries(&qkv, row, v0, SCORE_SCALE * M_LOG2E_F, queries);
         for (int key = begin; key < end; key += KEY_BLOCK) {
             const int keys = min(KEY_BLOCK, end - key);

@@ -25,7 +25,7 @@ typedef struct {
 
 // The sizes that kernels are compiled for.
 typedef struct {
-    int width, head_width;
+    int width, head_width, inner_width;
 } qed_model_shape;
 
 // Takes the fastest path that passes a check against the reference on this device.

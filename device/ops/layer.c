@@ -99,11 +99,15 @@ static void run_fused(const qed_layer *layer, const qed_layer *next, qed_layer_r
     room->launches++;
 }
 
+bool qed_can_fuse_layer(const qed_backend *backend)
+{
+    return backend->isa != QED_ISA_PORTABLE && !backend->clblast;
+}
+
 void qed_layer_run(const qed_layer *layer, const qed_layer *next, qed_layer_room *room,
                    const qed_sequences *sequences, qed_buffer *hidden, qed_mix mix)
 {
-    const qed_backend *backend = layer->linears->backend;
-    if (backend->isa != QED_ISA_PORTABLE && !backend->clblast && !room->watch &&
+    if (qed_can_fuse_layer(layer->linears->backend) && !room->stepwise && !room->watch &&
         sequences->rows <= MAX_FUSED_ROWS)
         run_fused(layer, next, room, sequences, hidden, mix);
     else

@@ -27,6 +27,7 @@ typedef struct {
     qed_buffer *qkv;
     qed_buffer *counters;
     uint32_t launches;
+    bool stepwise;          // launch each step by itself, even for a few rows
     qed_layer_watch *watch; // may be NULL
     void *context;
 } qed_layer_room;
@@ -39,6 +40,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(qed_layer_room, qed_layer_room_clear)
 
 // Where a layer expects its input as an operand. A NULL layer expects none.
 qed_operand qed_layer_entrance(const qed_layer *layer, const qed_layer_room *room);
+
+// Whether a layer of a few rows is one launch.
+bool qed_can_fuse_layer(const qed_backend *backend);
 
 // Runs on `hidden` in place, which must also stand at the layer's entrance. The result goes into
 // `mix`, and to the entrance of `next`.

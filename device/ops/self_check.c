@@ -2,6 +2,7 @@
 
 #include "device/cache.h"
 #include "device/internal.h"
+#include "device/ops/layer.h"
 #include "device/ops/trial.h"
 #include "device/sources.h"
 
@@ -11,14 +12,14 @@ static bool run_trials(qed_backend *backend, qed_model_shape model, GError **err
         const char *name;
         qed_trial *run;
     } trials[] = {
-        {"matrix product", qed_trial_linear},
-        {"GELU", qed_trial_gelu},
-        {"layer norm", qed_trial_layer_norm},
-        {"attention", qed_trial_attention},
+        {"matrix product", qed_trial_linear}, {"GELU", qed_trial_gelu},
+        {"layer norm", qed_trial_layer_norm}, {"attention", qed_trial_attention},
+        {"whole layer", qed_trial_layer},
     };
-    const qed_trial_shape shape = {19, model.width, 128, model.head_width};
+    const qed_trial_shape shape = {
+        19, model.width, qed_can_fuse_layer(backend) ? model.inner_width : 128, model.head_width};
     const qed_device_info *info = backend->device->info;
-    for (size_t i = 0; i < G_N_ELEMENTS(trials); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(trials) - !qed_can_fuse_layer(backend); i++) {
         const double off = trials[i].run(backend, shape);
         if (!qed_device_wait(backend->device, error))
             return false;
@@ -36,9 +37,10 @@ bool qed_self_check(qed_backend *backend, qed_model_shape shape, GError **error)
     const qed_device *device = backend->device;
     // CLBlast can change without our knowing, so it is checked every time.
     const char *folder = backend->clblast ? NULL : device->cache_folder;
-    g_autofree char *key = g_strdup_printf(
-        "%s\n%d %d %s\n%s%s%s%s", device->identity, shape.width, shape.head_width, backend->defines,
-        qed_source_pack, qed_source_linear, qed_source_rows, qed_source_attention);
+    g_autofree char *key =
+        g_strdup_printf("%s\n%d %d %d %s\n%s%s%s%s%s", device->identity, shape.width,
+                        shape.head_width, shape.inner_width, backend->defines, qed_source_pack,
+                        qed_source_linear, qed_source_rows, qed_source_attention, qed_source_layer);
     g_autoptr(GBytes) passed = qed_cache_load(folder, "checks", key);
     if (passed)
         return true;

@@ -1,8 +1,7 @@
 #include "device/ops/trial.h"
 
-#include "device/ops/attention.h"
+#include "device/ops/layer.h"
 #include "device/ops/reference.h"
-#include "device/ops/rows.h"
 
 #include <math.h>
 
@@ -154,4 +153,60 @@ double qed_trial_attention(qed_backend *backend, qed_trial_shape shape)
     qed_attention(panels, &(qed_sequences){table, (int)blocks->len, rows}, shape.head_width,
                   out->operand);
     return final_error(out, attended, random);
+}
+
+static qed_layer random_layer(qed_backend *backend, qed_trial_shape shape, GRand *random)
+{
+    const int width = shape.width, inner = shape.outputs;
+    const qed_linear linears[QED_LINEARS] = {{backend, 3 * width, width, false, NULL},
+                                             {backend, width, width, true, NULL},
+                                             {backend, inner, width, false, NULL},
+                                             {backend, width, inner, true, NULL}};
+    qed_layer made = {.head_width = shape.head_width};
+    for (int role = 0; role < QED_LINEARS; role++) {
+        g_autoptr(layer) each = layer_new(linears[role], 1, random);
+        made.linears[role] = each->linear;
+        qed_buffer_ref(each->linear.packed);
+    }
+    for (int i = 0; i < 2; i++) {
+        g_autofree float *affine = qed_random_floats(random, 2 * (size_t)width, 0.5F, 0.5F);
+        made.norms[i] =
+            (qed_norm){backend, width, 0.1F,
+                       qed_buffer_copy(backend->device, affine, sizeof(float[2]) * width)};
+    }
+    return made;
+}
+
+// Runs the layer twice, the first time into itself, and returns the mix of the two outputs.
+static float *run_twice(const qed_layer *twice, const float *x, int rows, bool stepwise)
+{
+    qed_device *device = twice->norms->backend->device;
+    const size_t size = sizeof(float) * rows * twice->norms->width;
+    g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(qed_query_block));
+    qed_add_query_blocks(blocks, 0, rows);
+    g_autoptr(qed_buffer) table =
+        qed_buffer_copy(device, blocks->data, sizeof(qed_query_block) * blocks->len);
+    g_autoptr(qed_buffer) hidden = qed_buffer_copy(device, x, size);
+    g_autoptr(qed_buffer) mix = qed_buffer_new(device, size);
+    g_auto(qed_layer_room) room = qed_layer_room_new(twice, rows);
+    room.stepwise = stepwise;
+    const qed_sequences sequences = {table, (int)blocks->len, rows};
+    qed_to_operand(hidden, rows, qed_layer_entrance(twice, &room));
+    qed_layer_run(twice, twice, &room, &sequences, hidden, (qed_mix){mix, 0.5F});
+    qed_layer_run(twice, NULL, &room, &sequences, hidden, (qed_mix){mix, 2});
+    float *result = g_malloc0(size);
+    qed_buffer_read(device, mix, result, size);
+    qed_device_wait(device, NULL);
+    return result;
+}
+
+double qed_trial_layer(qed_backend *backend, qed_trial_shape shape)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(5);
+    const size_t count = (size_t)shape.rows * shape.width;
+    g_auto(qed_layer) whole = random_layer(backend, shape, random);
+    g_autofree float *x = qed_random_floats(random, count, 0.3F, 2);
+    g_autofree float *fused = run_twice(&whole, x, shape.rows, false);
+    g_autofree float *stepwise = run_twice(&whole, x, shape.rows, true);
+    return qed_relative_error(fused, stepwise, count) == 0 ? 0 : 1;
 }

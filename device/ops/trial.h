@@ -14,5 +14,9 @@ typedef double qed_trial(qed_backend *backend, qed_trial_shape shape);
 
 qed_trial qed_trial_linear, qed_trial_gelu, qed_trial_layer_norm, qed_trial_attention;
 
+// Holds a layer run in one launch to the same layer run step by step, with which it must agree
+// exactly: the error is 0 or 1. `outputs` is its inner width.
+qed_trial qed_trial_layer;
+
 // The error that rounding to a precision explains.
 double qed_trial_tolerance(qed_precision precision);

@@ -126,6 +126,9 @@ static bool choose_defaults(int argc, char **argv, qed_recipe *recipe, GError **
         return qed_fail(error, QED_ERROR_USAGE, "%s exclude each other",
                         s.joint && s.per_task ? "--per-task and --joint"
                                               : "--freeze-encoder and --full");
+    if (s.job.init && (s.job.encoder || s.pooling || s.job.recipe.mix))
+        return qed_fail(error, QED_ERROR_USAGE,
+                        "--init brings its own --encoder, --pool and --mix; leave them out");
     if (!s.job.output || !s.job.dev || !(s.job.train || s.job.pretrain))
         return qed_fail(error, QED_ERROR_USAGE, "expected %s", usage.operands);
     const qed_tuning tuning = s.frozen             ? QED_TUNE_NOTHING

@@ -20,7 +20,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_encoder, qed_encoder_free)
 
 static inline qed_model_shape qed_encoder_shape(const qed_config *config)
 {
-    return (qed_model_shape){config->width, config->width / config->heads};
+    return (qed_model_shape){config->width, config->width / config->heads, config->inner_width};
 }
 
 // Runs the range on `batch->hidden` in place, and adds to `mix`, which layer 0 starts afresh. These

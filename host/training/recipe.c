@@ -52,8 +52,8 @@ static void list_numbers(const qed_recipe *r, number numbers[NUMBERS])
 {
     const number all[NUMBERS] = {
         {"rank", r->rank, QED_RANK_STEP, 256},
-        {"epochs", r->epochs, 0, 1000},
-        {"pretrain-epochs", r->pretrain_epochs, 0, 1000},
+        {"epochs", r->epochs, 1e-6, 1000},
+        {"pretrain-epochs", r->pretrain_epochs, 1e-6, 1000},
         {"batch", r->batch, 1, 65536},
         {"rate", r->rate, 0, 1e30},
         {"head-rate", r->head_rate, 0, 1e30},

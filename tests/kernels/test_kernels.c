@@ -46,12 +46,15 @@ static const row table[] = {
     {"layer norm", qed_trial_layer_norm, {37, 768, 64, 0}, BEST_PATHS, false},
 
     {"attention", qed_trial_attention, {1, 128, 64, 64}, EVERY_PATH, false},
-    {"attention", qed_trial_attention, {65, 128, 64, 64}, EVERY_PATH, false},
+    {"attention", qed_trial_attention, {97, 128, 64, 64}, EVERY_PATH, false},
     {"attention", qed_trial_attention, {512, 128, 64, 64}, EVERY_PATH, false},
-    {"attention", qed_trial_attention, {65, 64, 64, 32}, BEST_PATHS, true},
+    {"attention", qed_trial_attention, {97, 64, 64, 32}, BEST_PATHS, true},
     {"attention", qed_trial_attention, {131, 384, 64, 32}, BEST_PATHS, false},
     {"attention", qed_trial_attention, {67, 320, 64, 80}, BEST_PATHS, false},
     {"attention", qed_trial_attention, {17, 768, 64, 64}, BEST_PATHS, false},
+
+    {"layer", qed_trial_layer, {1, 128, 256, 64}, BEST_PATHS, false},
+    {"layer", qed_trial_layer, {101, 128, 256, 64}, BEST_PATHS, false},
 
     {"pool", trial_pool, {1, 64, 0, 0}, ONE_PATH, true},
     {"pool", trial_pool, {37, 384, 0, 0}, ONE_PATH, true},
@@ -65,9 +68,9 @@ static const row table[] = {
     {"dense backward", trial_dense_backward, {33, 384, 384, 0}, ONE_PATH, false},
 
     {"attention both ways", trial_attention_both_ways, {1, 128, 0, 64}, F32_PATHS, false},
-    {"attention both ways", trial_attention_both_ways, {65, 128, 0, 64}, F32_PATHS, false},
+    {"attention both ways", trial_attention_both_ways, {97, 128, 0, 64}, F32_PATHS, false},
     {"attention both ways", trial_attention_both_ways, {512, 128, 0, 64}, ONE_PATH, false},
-    {"attention both ways", trial_attention_both_ways, {65, 64, 0, 32}, ONE_PATH, true},
+    {"attention both ways", trial_attention_both_ways, {97, 64, 0, 32}, ONE_PATH, true},
     {"attention dropout", trial_attention_dropout, {131, 128, 0, 64}, F32_PATHS, false},
     {"attention dropout", trial_attention_dropout, {17, 64, 0, 32}, ONE_PATH, true},
     {"attention dropout", trial_attention_dropout, {67, 384, 0, 32}, ONE_PATH, false},

@@ -5,7 +5,7 @@
 #include "tests/support/open_device.h"
 #include "tests/support/support.h"
 
-static const qed_model_shape shape = {128, 64};
+static const qed_model_shape shape = {128, 64, 128};
 
 static qed_backend *best_path(qed_device *device, qed_precision precision)
 {
@@ -101,7 +101,7 @@ static void a_pass_is_remembered_for_its_shape(G_GNUC_UNUSED void **state)
 {
     assert_true(needs_checking(shape));
     assert_false(needs_checking(shape));
-    assert_true(needs_checking((qed_model_shape){64, 32}));
+    assert_true(needs_checking((qed_model_shape){64, 32, 128}));
 }
 
 int main(void)

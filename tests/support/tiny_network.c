@@ -5,12 +5,14 @@
 #include "tests/support/support.h"
 #include "tests/support/tiny_model.h"
 
-enum { RANK = 32, KEY_BLOCK = 64 };
+enum { RANK = 32, KEY_BLOCK = 96 };
 
 static const char *const pairs[][2] = {
     {"The bank is closed .", "Das Ufer ist geschlossen ."},
-    {"They have not found the key , so they are waiting outside near the old house .",
-     "Sie haben den Schlüssel nicht gefunden , also warten sie draußen nahe dem alten Haus ."},
+    {"They have not found the key , so they are waiting outside near the old house , although it "
+     "has been raining since the early morning .",
+     "Sie haben den Schlüssel nicht gefunden , also warten sie draußen nahe dem alten Haus , "
+     "obwohl es seit dem frühen Morgen regnet ."},
     {"the", "die"},
     {"Two boats", "Zwei Boote liegen im Hafen"},
 };
