@@ -92,7 +92,7 @@ static bool parse(settings *s, int argc, char **argv, GError **error)
         {"dropout", 0, 0, REAL, &r->dropout, "Its rate (0.05; frozen 0.1)", "P"},
         {"bad-weight", 0, 0, REAL, &r->bad_weight, "Of BAD tags in the loss (1)", "W"},
         {"hter-weight", 0, 0, REAL, &r->hter_weight, "Of HTER in the loss (5)", "W"},
-        {"rank", 0, 0, WHOLE, &r->rank, "Of the adapter (16)", "N"},
+        {"rank", 0, 0, WHOLE, &r->rank, "Of a new adapter (16)", "N"},
         {"mix", 0, 0, WHOLE, &r->mix, "The heads read the last N layers (half)", "N"},
         {"pool", 0, 0, TEXT, &s->pooling, "HTER from the mean (default) or first token", "HOW"},
         {"eval-every", 0, 0, WHOLE, &r->eval_every, "Steps between evaluations (an epoch)", "N"},

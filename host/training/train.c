@@ -76,10 +76,6 @@ static bool start_afresh(run *r, GError **error)
 
 static bool start_from_model(run *r, GError **error)
 {
-    if (r->job->encoder) {
-        qed_fail(error, QED_ERROR_USAGE, "--init brings its own encoder; leave --encoder out");
-        return false;
-    }
     if (!(r->init = qed_model_open(r->job->init, error)))
         return false;
     const qed_member *member = qed_first_member(r->init);

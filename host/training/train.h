@@ -11,7 +11,7 @@ typedef struct {
     char **dev;
     char **pairs; // the languages, to record in the model
     char *output;
-    char *encoder; // NULL: that of `init`, or else the default
+    char *encoder; // unless there is `init`; NULL for the default
     char *init;    // a model to go on from
     char **teachers;
     double teacher_weight;
