@@ -14,8 +14,7 @@ typedef struct {
     int min_operands, max_operands;
 } qed_usage;
 
-// Parses `options`, and `more` unless it is NULL. Leaves the operands in argv[1] to argv[*argc -
-// 1].
+// Parses `options`, and `more` unless it is NULL. Leaves only the operands after argv[0].
 bool qed_parse_options(const qed_usage *usage, const GOptionEntry *options,
                        const GOptionEntry *more, int *argc, char ***argv, GError **error);
 

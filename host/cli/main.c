@@ -60,6 +60,10 @@ int main(int argc, char **argv)
         print_usage(stderr);
         return EXIT_WRONG_CALL;
     }
+    if (argc == 3 && strcmp(argv[1], "help") == 0) {
+        argv[1] = argv[2];
+        argv[2] = "--help";
+    }
     if (g_strv_contains((const char *const[]){"--help", "-h", "help", NULL}, argv[1])) {
         print_usage(stdout);
         return EXIT_DONE;

@@ -2,6 +2,17 @@
 
 #include <string.h>
 
+// GLib leaves "--" among the operands if one after it starts with a dash.
+static void drop_separator(int *argc, char **argv)
+{
+    for (int i = 1; i < *argc; i++)
+        if (strcmp(argv[i], "--") == 0) {
+            memmove((void *)&argv[i], (void *)&argv[i + 1], sizeof *argv * (size_t)(*argc - i));
+            (*argc)--;
+            return;
+        }
+}
+
 bool qed_parse_options(const qed_usage *usage, const GOptionEntry *options,
                        const GOptionEntry *more, int *argc, char ***argv, GError **error)
 {
@@ -15,10 +26,7 @@ bool qed_parse_options(const qed_usage *usage, const GOptionEntry *options,
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse(context, argc, argv, &cause))
         return qed_fail(error, QED_ERROR_USAGE, "%s", cause->message);
-    if (*argc > 1 && strcmp((*argv)[1], "--") == 0) {
-        (*argc)--;
-        (*argv)++;
-    }
+    drop_separator(argc, *argv);
     if (*argc - 1 < usage->min_operands)
         return qed_fail(error, QED_ERROR_USAGE, "expected %s", usage->operands);
     if (*argc - 1 > usage->max_operands)

@@ -38,7 +38,7 @@ static char *list_formats(void)
 static const qed_output_format *choose_format(const char *name, const char *path, GError **error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(FORMATS); i++)
-        if (name ? strcmp(name, FORMATS[i]->name) == 0
+        if (name ? g_ascii_strcasecmp(name, FORMATS[i]->name) == 0
                  : path && qed_has_extension(path, FORMATS[i]->extensions))
             return FORMATS[i];
     if (!name && !(path && qed_extension_names_format(path)))

@@ -251,6 +251,13 @@ static void wrong_calls_exit_with_2_and_failures_with_1(G_GNUC_UNUSED void **sta
     assert_prints("qed score --help | grep -c 'lower is better'", "1\n");
 }
 
+static void usual_ways_of_calling_work(G_GNUC_UNUSED void **state)
+{
+    assert_prints("qed score --help >help; qed help score | cmp - help", "");
+    assert_prints(SCORE "in.tsv --format TSV | cut -f1", "id\n1\n2\n3\n");
+    assert_prints("cp -r m ./-n; qed models m -- -n | grep -v '^ '", "m\n-n\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -270,6 +277,7 @@ int main(void)
         model_test(a_spreadsheets_encodings_give_the_same_results),
         model_test(untrained_languages_are_flagged),
         model_test(wrong_calls_exit_with_2_and_failures_with_1),
+        model_test(usual_ways_of_calling_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
