@@ -46,19 +46,25 @@ static const char *why_unusable(const qed_device_info *info)
 }
 
 // QED_ISA names the most that may be used, to compare versions or to rule one out.
-static qed_isa best_isa(void)
+static bool find_best_isa(qed_isa *best, GError **error)
 {
-    qed_isa best = QED_ISA_PORTABLE;
+    const char *limit = g_getenv("QED_ISA");
+    g_autoptr(GString) known = g_string_new(NULL);
     for (qed_isa isa = QED_ISA_PORTABLE; isa < QED_ISA_COUNT; isa++) {
+        const char *name = qed_isa_describe(isa)->name;
         if (qed_host_has_isa(isa))
-            best = isa;
-        if (g_strcmp0(g_getenv("QED_ISA"), qed_isa_describe(isa)->name) == 0)
-            break;
+            *best = isa;
+        if (limit && g_ascii_strcasecmp(limit, name) == 0)
+            return true;
+        g_string_append_printf(known, "%s%s", known->len ? ", " : "", name);
     }
-    return best;
+    return !limit || !*limit ||
+           qed_device_fail(error, QED_DEVICE_UNSUPPORTED, "QED_ISA is '%s', not one of %s", limit,
+                           known->str);
 }
 
-static qed_device_info describe(cl_platform_id platform, cl_device_id id, unsigned index)
+static qed_device_info describe(cl_platform_id platform, cl_device_id id, unsigned index,
+                                qed_isa cpu_isa)
 {
     char platform_name[MAX_TEXT] = "";
     clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name - 1, platform_name, NULL);
@@ -79,7 +85,7 @@ static qed_device_info describe(cl_platform_id platform, cl_device_id id, unsign
         .shares_host_memory = device_uint(id, CL_DEVICE_HOST_UNIFIED_MEMORY),
         .id = id,
     };
-    info.isa = info.kind == QED_CPU ? best_isa() : QED_ISA_PORTABLE;
+    info.isa = info.kind == QED_CPU ? cpu_isa : QED_ISA_PORTABLE;
     info.unusable = why_unusable(&info);
     return info;
 }
@@ -93,27 +99,30 @@ static void clear_info(void *element)
     g_free(info->driver);
 }
 
-static void list_platform(cl_platform_id platform, GArray *devices)
+static void list_platform(cl_platform_id platform, qed_isa cpu_isa, GArray *devices)
 {
     cl_device_id ids[MAX_DEVICES];
     cl_uint count = 0;
     if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &count) != CL_SUCCESS)
         return;
     for (cl_uint i = 0; i < MIN(count, MAX_DEVICES); i++) {
-        const qed_device_info info = describe(platform, ids[i], devices->len);
+        const qed_device_info info = describe(platform, ids[i], devices->len, cpu_isa);
         g_array_append_val(devices, info);
     }
 }
 
 GArray *qed_list_devices(GError **error)
 {
+    qed_isa cpu_isa = QED_ISA_PORTABLE;
+    if (!find_best_isa(&cpu_isa, error))
+        return NULL;
     g_autoptr(GArray) devices = g_array_new(false, false, sizeof(qed_device_info));
     g_array_set_clear_func(devices, clear_info);
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
     if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &count) == CL_SUCCESS)
         for (cl_uint i = 0; i < MIN(count, MAX_PLATFORMS); i++)
-            list_platform(platforms[i], devices);
+            list_platform(platforms[i], cpu_isa, devices);
     if (devices->len > 0)
         return g_steal_pointer(&devices);
     qed_device_fail(error, QED_DEVICE_MISSING,

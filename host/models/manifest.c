@@ -34,11 +34,18 @@ static bool is_list(const char *setting, const json_t *value, GError **error)
     return json_is_array(value) || qed_fail(error, QED_ERROR_MODEL, "%s is not a list", setting);
 }
 
+static bool is_object(const char *setting, const json_t *value, GError **error)
+{
+    return json_is_object(value) ||
+           qed_fail(error, QED_ERROR_MODEL, "%s is not an object", setting);
+}
+
 static bool parse_pin(json_t *value, qed_encoder_pin *pin, GError **error)
 {
     qed_encoder_pin borrowed = {0};
     if (!unpack(value, error, "{s:s, s?s, s:o}", "name", &borrowed.name, "revision",
-                &borrowed.revision, "sha256", &borrowed.sha256))
+                &borrowed.revision, "sha256", &borrowed.sha256) ||
+        !is_object("the encoder's sha256", borrowed.sha256, error))
         return false;
     qed_encoder_pin_copy(pin, &borrowed);
     return true;
@@ -114,7 +121,7 @@ static bool parse_fidelity(json_t *all, qed_model *model, GError **error)
             return false;
         to->pairs = (size_t)MAX(pairs, 0);
     }
-    return true;
+    return is_object("fidelity", all, error);
 }
 
 static bool parse_lists(const json_t *pairs, const json_t *members, qed_model *model,
@@ -133,14 +140,20 @@ static bool parse_lists(const json_t *pairs, const json_t *members, qed_model *m
            (model->members->len > 0 || qed_fail(error, QED_ERROR_MODEL, "it has no members"));
 }
 
+static bool check_version(const json_t *version, GError **error)
+{
+    if (!json_is_integer(version))
+        return qed_fail(error, QED_ERROR_MODEL, "no format_version, so not a qed model's manifest");
+    return json_integer_value(version) == FORMAT_VERSION ||
+           qed_fail(error, QED_ERROR_MODEL, "format_version is %lld, but this qed reads version %d",
+                    (long long)json_integer_value(version), FORMAT_VERSION);
+}
+
 qed_model *qed_manifest_parse(json_t *manifest, GError **error)
 {
-    json_int_t version = json_integer_value(json_object_get(manifest, "format_version"));
-    if (version != FORMAT_VERSION) {
-        qed_fail(error, QED_ERROR_MODEL, "format_version is %lld, but this qed reads version %d",
-                 (long long)version, FORMAT_VERSION);
+    if (!check_version(json_object_get(manifest, "format_version"), error))
         return NULL;
-    }
+    json_int_t version = 0;
     const char *name = NULL;
     json_t *pairs = NULL, *members = NULL, *fidelity = NULL;
     if (!unpack(manifest, error, "{s:I, s:s, s:o, s:o, s:o}", "format_version", &version, "name",

@@ -22,6 +22,9 @@ static void a_missing_or_damaged_model_is_named(G_GNUC_UNUSED void **state)
         {"sed -i 's/_version\": 1/_version\": 2/' x/manifest.json", "format_version is 2"},
         {"sed -i 's/\"pooling\"/\"novelty\": 1, &/' x/manifest.json", "unknown setting: novelty"},
         {"sed -i 's/\"layer_mix\": ./& 0,/' x/manifest.json", "layer_mix has 5 weights"},
+        {"echo {} >x/manifest.json", "not a qed model's manifest"},
+        {"sed -zi 's/\"sha256\": {[^}]*}/\"sha256\": 1/' x/manifest.json", "sha256 is not an"},
+        {"sed -zi 's/\"fidelity\".*/\"fidelity\": []}/' x/manifest.json", "fidelity is not an"},
         {"rm x/weights*", "cannot read x/weights-"},
         {DAMAGE "$(ls x/weights*)", ".safetensors is damaged"},
     };
@@ -131,6 +134,12 @@ static void without_a_driver_the_package_is_named(G_GNUC_UNUSED void **state)
     assert_prints("qed devices | grep -c '(default)'", "1\n");
 }
 
+static void a_misspelt_instruction_set_is_refused(G_GNUC_UNUSED void **state)
+{
+    assert_exits("QED_ISA=avx-2 " SCORE "-m m", 1, "QED_ISA is 'avx-2', not one of portable, avx2");
+    assert_prints("QED_ISA=Portable qed devices | grep -o 'own (.*):' | uniq", "own (portable):\n");
+}
+
 // The encoder lacks nearly all of these weights, so the refusal must come before any is read.
 static void a_model_larger_than_the_device_is_refused_early(G_GNUC_UNUSED void **state)
 {
@@ -159,6 +168,7 @@ int main(void)
         model_test(an_ensemble_gives_the_mean),
         model_test(every_output_needs_a_member),
         model_test(without_a_driver_the_package_is_named),
+        model_test(a_misspelt_instruction_set_is_refused),
         model_test(a_model_larger_than_the_device_is_refused_early),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
