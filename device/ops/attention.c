@@ -23,7 +23,6 @@ static int span_of(const qed_linear *reader, int head_width)
 
 char *qed_attention_defines(const qed_linear *reader, int head_width)
 {
-
     return g_strdup_printf("%s -DHEAD_WIDTH=%d -DGROUP=%d -DSPAN=%d", reader->backend->defines,
                            head_width, qed_linear_group_width(reader), span_of(reader, head_width));
 }

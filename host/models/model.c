@@ -23,8 +23,8 @@ qed_windowing qed_member_windowing(const qed_member *member, const qed_pretraine
 {
     qed_windowing windowing = {.tokenizer = encoder->tokenizer,
                                .max_length = qed_config_max_length(&encoder->config)};
-    qed_template_parse(member->template, &windowing.template,
-                       NULL); // the manifest's reader checked it
+    // The manifest's reader has checked the template.
+    qed_template_parse(member->template, &windowing.template, NULL);
     return windowing;
 }
 
