@@ -135,8 +135,9 @@ GArray *qed_list_devices(GError **error)
 
 static bool matches(const qed_device_info *info, const char *selector)
 {
+    // A number of three digits or more is part of a name, such as 4090.
     guint64 index = 0;
-    if (g_ascii_string_to_unsigned(selector, 10, 0, G_MAXUINT, &index, NULL))
+    if (g_ascii_string_to_unsigned(selector, 10, 0, 99, &index, NULL))
         return index == info->index;
     for (qed_device_kind kind = QED_CPU; kind <= QED_GPU; kind++)
         if (g_ascii_strcasecmp(selector, qed_device_kind_name(kind)) == 0)

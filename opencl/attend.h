@@ -8,7 +8,11 @@
 #include "dropout.h"
 
 #define HEAD_VECTORS (HEAD_WIDTH / 16)
+#ifdef ON_CPU
 #define KEY_BLOCK 96
+#else
+#define KEY_BLOCK 8 // other devices have little private memory
+#endif
 #define SCORE_SCALE (1 / sqrt((float)HEAD_WIDTH))
 
 // Sums kept in registers at once.

@@ -6,15 +6,18 @@
 const char *const qed_precision_names[QED_PRECISIONS] = {"f32", "bf16", "int8"};
 const char *const qed_gemm_names[QED_GEMMS] = {"auto", "clblast", "own"};
 
-int qed_precision_gain(const qed_device_info *info, qed_gemm gemm, qed_precision precision)
+static int gain_on(qed_isa isa, qed_precision precision)
 {
     if (precision == QED_F32)
         return 0;
-    if (gemm == QED_GEMM_CLBLAST || info->isa == QED_ISA_PORTABLE)
-        return -1;
     if (precision == QED_BF16)
-        return info->isa == QED_ISA_AVX512_BF16 ? 1 : -1;
-    return 2;
+        return isa == QED_ISA_AVX512_BF16 ? 1 : -1;
+    return isa == QED_ISA_PORTABLE ? -1 : 2;
+}
+
+int qed_precision_gain(const qed_device_info *info, qed_gemm gemm, qed_precision precision)
+{
+    return gain_on(gemm == QED_GEMM_CLBLAST ? QED_ISA_PORTABLE : info->isa, precision);
 }
 
 qed_backend *qed_backend_new(qed_device *device, qed_precision precision, bool clblast, qed_isa isa)
@@ -87,4 +90,17 @@ qed_backend *qed_backend_choose(qed_device *device, qed_precision precision, qed
     if (!backend)
         g_propagate_error(error, g_steal_pointer(&cause));
     return backend;
+}
+
+qed_backend *qed_backend_prefer(qed_device *device, qed_precision precision, qed_gemm gemm,
+                                qed_model_shape shape, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(qed_backend) fast =
+        precision == QED_F32 ? NULL : qed_backend_choose(device, precision, gemm, shape, &cause);
+    if (fast && gain_on(fast->isa, precision) > 0)
+        return g_steal_pointer(&fast);
+    if (cause)
+        qed_device_notice(device, "%s; taking f32", cause->message);
+    return qed_backend_choose(device, QED_F32, gemm, shape, error);
 }

@@ -32,6 +32,11 @@ typedef struct {
 qed_backend *qed_backend_choose(qed_device *device, qed_precision precision, qed_gemm gemm,
                                 qed_model_shape shape, GError **error);
 
+// The same for a precision that is wanted only for its speed: if no path of it that is faster than
+// f32 passes, the backend is f32.
+qed_backend *qed_backend_prefer(qed_device *device, qed_precision precision, qed_gemm gemm,
+                                qed_model_shape shape, GError **error);
+
 const char *qed_backend_name(const qed_backend *backend);
 
 // One path, unchecked.

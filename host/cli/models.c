@@ -50,7 +50,7 @@ bool qed_command_models(int argc, char **argv, GError **error)
     g_autoptr(GPtrArray) shipped = qed_shipped_models();
     char **names = argc > 1 ? argv + 1 : (char **)shipped->pdata;
     for (unsigned i = 0; i < (argc > 1 ? (unsigned)argc - 1 : shipped->len); i++) {
-        g_autoptr(qed_model) model = qed_model_describe(names[i], error);
+        g_autoptr(qed_model) model = qed_model_open(names[i], error);
         if (!model)
             return false;
         print_model(names[i], model);

@@ -5,9 +5,6 @@
 
 #include <math.h>
 
-// Tokens in a batch. A CPU is fastest while the activations stay in its cache.
-enum { CPU_TOKENS = 1152, OTHER_TOKENS = 8192 };
-
 typedef struct {
     qed_batch *batch;
     GPtrArray *windows, *estimates; // side by side, in the batch's order
@@ -54,16 +51,24 @@ static bool load(qed_runner *runner, const qed_member *member, int capacity, GEr
     return qed_heads_load(runner->heads, member->tensors, error);
 }
 
-qed_runner *qed_runner_new(const qed_member *member, qed_device *device, qed_precision precision,
-                           qed_gemm gemm, GError **error)
+// A CPU is fastest while the activations stay in its cache, which grows with its cores.
+static int batch_tokens(const qed_device_info *device)
+{
+    enum { LEAST = 1152, PER_CORE = 192, MOST = 8192 };
+    return device->kind == QED_CPU ? CLAMP((int)device->compute_units * PER_CORE, LEAST, MOST)
+                                   : MOST;
+}
+
+qed_runner *qed_runner_new(const qed_member *member, qed_compute compute, GError **error)
 {
     g_autoptr(qed_runner) runner = g_new0(qed_runner, 1);
-    runner->device = device;
-    runner->pretrained = qed_member_open_encoder(member, error);
-    if (runner->pretrained)
-        runner->backend = qed_backend_choose(device, precision, gemm,
-                                             qed_encoder_shape(&runner->pretrained->config), error);
-    const int capacity = qed_device_describe(device)->kind == QED_CPU ? CPU_TOKENS : OTHER_TOKENS;
+    runner->device = compute.device;
+    if (!(runner->pretrained = qed_member_open_encoder(member, error)))
+        return NULL;
+    runner->backend = (compute.precision_chosen ? qed_backend_choose : qed_backend_prefer)(
+        compute.device, compute.precision, compute.gemm,
+        qed_encoder_shape(&runner->pretrained->config), error);
+    const int capacity = batch_tokens(qed_device_describe(compute.device));
     return runner->backend && load(runner, member, capacity, error) ? g_steal_pointer(&runner)
                                                                     : NULL;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "host/models/model.h"
+#include "host/scoring/compute.h"
 
 // One member's view of one pair.
 typedef struct {
@@ -15,9 +16,8 @@ void qed_estimate_clear(qed_estimate *estimate);
 
 typedef struct qed_runner qed_runner;
 
-// `member` must outlive the runner.
-qed_runner *qed_runner_new(const qed_member *member, qed_device *device, qed_precision precision,
-                           qed_gemm gemm, GError **error);
+// `member` must outlive the runner. A precision that was not chosen gives way to f32 if it fails.
+qed_runner *qed_runner_new(const qed_member *member, qed_compute compute, GError **error);
 void qed_runner_free(qed_runner *runner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_runner, qed_runner_free)
 

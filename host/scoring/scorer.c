@@ -1,6 +1,5 @@
 #include "host/scoring/scorer.h"
 
-#include "host/base/home.h"
 #include "host/base/limits.h"
 #include "host/scoring/verdicts.h"
 
@@ -25,24 +24,15 @@ struct qed_scorer {
     size_t waiting_bytes;
 };
 
-qed_device *qed_open_device(const char *selector, const qed_observer *observer, GError **error)
-{
-    const qed_device_options options = {selector, qed_home(), observer ? observer->notice : NULL,
-                                        observer ? observer->context : NULL};
-    return qed_device_open(&options, error);
-}
-
 static bool add_model(qed_scorer *scorer, const qed_model *model, GError **error)
 {
-    const qed_compute *compute = &scorer->options.compute;
-    const qed_precision precision =
-        compute->precision_chosen
-            ? compute->precision
-            : qed_model_precision(model, qed_device_describe(compute->device), compute->gemm);
+    qed_compute compute = scorer->options.compute;
+    if (!compute.precision_chosen)
+        compute.precision =
+            qed_model_precision(model, qed_device_describe(compute.device), compute.gemm);
     for (unsigned i = 0; i < model->members->len; i++) {
         qed_member *member = model->members->pdata[i];
-        qed_runner *runner =
-            qed_runner_new(member, compute->device, precision, compute->gemm, error);
+        qed_runner *runner = qed_runner_new(member, compute, error);
         if (!runner)
             return false;
         g_ptr_array_add(scorer->members, member);

@@ -2,19 +2,8 @@
 // memory.
 #pragma once
 
-#include "host/base/observer.h"
 #include "host/models/model.h"
-
-// Where and how to compute.
-typedef struct {
-    qed_device *device;
-    qed_gemm gemm;
-    bool precision_chosen; // if not, each model takes its fastest within the fidelity budget
-    qed_precision precision;
-} qed_compute;
-
-// Opens a device with qed's caches, whose notices go to `observer`.
-qed_device *qed_open_device(const char *selector, const qed_observer *observer, GError **error);
+#include "host/scoring/compute.h"
 
 typedef struct {
     qed_compute compute;

@@ -88,6 +88,14 @@ static void a_faulty_path_gives_way_to_a_slower_one(G_GNUC_UNUSED void **state)
     assert_gives_way("kernel void misnamed(void) {}", "cannot find a kernel");
 }
 
+static void a_precision_that_is_no_faster_gives_way_to_f32(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(qed_device) device = open_device("cache");
+    ((qed_device_info *)device->info)->isa = QED_ISA_PORTABLE;
+    g_autoptr(qed_backend) chosen = qed_backend_prefer(device, QED_INT8, QED_GEMM_OWN, shape, NULL);
+    assert_int_equal(chosen->precision, QED_F32);
+}
+
 static bool needs_checking(qed_model_shape of)
 {
     g_autoptr(GString) notices = g_string_new(NULL);
@@ -110,6 +118,7 @@ int main(void)
         scratch_test(kernels_that_round_too_coarsely_are_refused),
         scratch_test(kernels_that_do_not_compile_are_refused),
         scratch_test(a_faulty_path_gives_way_to_a_slower_one),
+        scratch_test(a_precision_that_is_no_faster_gives_way_to_f32),
         scratch_test(a_pass_is_remembered_for_its_shape),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -34,6 +34,7 @@ static void a_selector_is_an_index_a_kind_or_part_of_a_name(G_GNUC_UNUSED void *
     assert_int_equal(choose(5, "gpu", NULL), 3);
     assert_int_equal(choose(5, "card", NULL), 3);
     assert_int_equal(choose(5, "d 100", NULL), 2);
+    assert_int_equal(choose(3, "100", NULL), 2);
 }
 
 static void assert_refused(const char *selector, const char *message)

@@ -1,0 +1,10 @@
+#include "host/scoring/compute.h"
+
+#include "host/base/home.h"
+
+qed_device *qed_open_device(const char *selector, const qed_observer *observer, GError **error)
+{
+    const qed_device_options options = {selector, qed_home(), observer ? observer->notice : NULL,
+                                        observer ? observer->context : NULL};
+    return qed_device_open(&options, error);
+}
