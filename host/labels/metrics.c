@@ -121,7 +121,16 @@ static float threshold_between(float below, float above)
     return middle > below ? middle : above;
 }
 
-float qed_best_threshold(const float *p_bad, const uint8_t *gold, size_t count)
+static double pooled_mcc(qed_confusion sum, const qed_confusion *more)
+{
+    for (int gold = 0; gold < 2; gold++)
+        for (int predicted = 0; predicted < 2; predicted++)
+            sum.count[gold][predicted] += more->count[gold][predicted];
+    return qed_mcc(&sum);
+}
+
+float qed_best_threshold(const float *p_bad, const uint8_t *gold, size_t count,
+                         const qed_confusion *pool)
 {
     g_autofree ranked *sorted = sort_ascending(p_bad, count);
     qed_confusion confusion = {0};
@@ -135,7 +144,7 @@ float qed_best_threshold(const float *p_bad, const uint8_t *gold, size_t count)
         uint64_t *row = confusion.count[gold[sorted[i].index] != 0];
         row[1]--;
         row[0]++;
-        const double mcc = qed_mcc(&confusion);
+        const double mcc = qed_mcc(&confusion) + (pool ? pooled_mcc(confusion, pool) : 0);
         if (sorted[i].value < sorted[i + 1].value && mcc > best) {
             best = mcc;
             threshold = threshold_between(sorted[i].value, sorted[i + 1].value);

@@ -49,15 +49,18 @@ static bool all_finite(const answers *a)
 
 static void measure(const answers *a, qed_validation *result)
 {
+    qed_confusion confusions[QED_TAG_KINDS] = {0};
     for (int kind = 0; kind < QED_TAG_KINDS; kind++) {
+        // By their own MCC alone, gaps would be marked so freely as to spoil the MT's tags as a
+        // whole.
+        const qed_confusion *pool = kind == QED_GAPS ? &confusions[QED_MT_WORDS] : NULL;
         const float *p_bad = &g_array_index(a->predicted[kind], float, 0);
         const uint8_t *gold = &g_array_index(a->gold[kind], uint8_t, 0);
         const float threshold = result->thresholds[kind] =
-            qed_best_threshold(p_bad, gold, a->gold[kind]->len);
-        qed_confusion confusion = {0};
+            qed_best_threshold(p_bad, gold, a->gold[kind]->len, pool);
         for (unsigned i = 0; i < a->gold[kind]->len; i++)
-            confusion.count[gold[i]][p_bad[i] >= threshold]++;
-        result->metrics[kind] = (float)qed_mcc(&confusion);
+            confusions[kind].count[gold[i]][p_bad[i] >= threshold]++;
+        result->metrics[kind] = (float)qed_mcc(&confusions[kind]);
     }
     result->metrics[QED_HTER] =
         (float)qed_measure_sentences(&g_array_index(a->gold[QED_HTER], float, 0),
