@@ -6,7 +6,7 @@
 G_STATIC_ASSERT(QED_WIDTH_STEP == PANEL);
 
 // Rows that a CPU thread runs against one panel while the panel is in its cache.
-enum { CPU_BLOCK = 32 * TILE_ROWS };
+enum { CPU_BLOCK = 64 * TILE_ROWS };
 
 int qed_linear_group_width(const qed_linear *layer)
 {
