@@ -9,8 +9,8 @@ import numpy as np
 from peers.model import Model
 from peers.pairs import PAD
 
-BATCH_SIZES = (2, 4, 8, 16, 32)
-SEARCH_ROUNDS = 2
+BATCH_SIZES = (4, 8, 16, 32)
+SEARCH_ROUNDS = 5  # with fewer, one noisy second can give a peer a poor batch size
 
 Ids = list[int]
 
