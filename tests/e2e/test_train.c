@@ -244,7 +244,7 @@ static void wrong_calls_are_explained(G_GNUC_UNUSED void **state)
         {TRAIN "--rank 24", "multiple of 16"},
         {TRAIN "--dropout nan", "--dropout is nan"},
         {TRAIN "--teacher m --teacher-weight 2", "--teacher-weight"},
-        {TRAIN "--init m", "leave --encoder out"},
+        {TRAIN "--init m", "--init brings its own --encoder"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         assert_exits(cases[i][0], 2, cases[i][1]);
