@@ -26,7 +26,7 @@ struct piece_slot {
 struct qed_tokenizer {
     sentencepiece::SentencePieceProcessor pieces;
     std::vector<piece_slot> slots; // a power of two, at most half of them taken
-    glong longest_piece = 0; // in characters
+    glong longest_piece = 0;       // in characters
     double unknown_score = 0;
 };
 
@@ -102,12 +102,12 @@ void extend_paths(const qed_tokenizer &tokenizer, std::string_view word, size_t 
     size_t end = start;
     for (glong length = 1; length <= tokenizer.longest_piece && end < word.size(); length++) {
         end = end_of_character(word, end);
-        const piece_slot &slot = tokenizer.slots[find_slot(tokenizer, hash_of(word.substr(start, end - start)))];
+        const piece_slot &slot =
+            tokenizer.slots[find_slot(tokenizer, hash_of(word.substr(start, end - start)))];
         const bool known = slot.piece != UNKNOWN_PIECE;
         if (!known && length > 1)
             continue;
-        const double score = best[start].score +
-                             (known ? slot.score : tokenizer.unknown_score);
+        const double score = best[start].score + (known ? slot.score : tokenizer.unknown_score);
         if (score > best.at(end).score)
             best[end] = {score, start, slot.piece};
     }
@@ -148,7 +148,8 @@ void survey_pieces(qed_tokenizer &tokenizer)
     for (int piece = FIRST_TEXT_PIECE; piece < tokenizer.pieces.GetPieceSize(); piece++) {
         const std::string &text = tokenizer.pieces.IdToPiece(piece);
         const size_t hash = hash_of(text);
-        tokenizer.slots[find_slot(tokenizer, hash)] = {hash, piece, tokenizer.pieces.GetScore(piece)};
+        tokenizer.slots[find_slot(tokenizer, hash)] = {hash, piece,
+                                                       tokenizer.pieces.GetScore(piece)};
         const glong length = g_utf8_strlen(text.c_str(), -1);
         tokenizer.longest_piece = std::max(tokenizer.longest_piece, length);
         lowest = std::min(lowest, tokenizer.pieces.GetScore(piece));
