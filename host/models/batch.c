@@ -65,11 +65,19 @@ float *qed_batch_reserve(qed_batch *batch, const qed_window *window)
     return batch->inputs + (size_t)begin * batch->width;
 }
 
+bool qed_batch_embed(qed_batch *batch, int index, const qed_pretrained *pretrained,
+                     const qed_window *window, GError **error)
+{
+    const size_t first = g_array_index(batch->starts, int32_t, index);
+    return qed_pretrained_embed(pretrained, &g_array_index(window->ids, int32_t, 0),
+                                (int)window->ids->len, batch->inputs + first * batch->width, error);
+}
+
 bool qed_batch_add(qed_batch *batch, const qed_pretrained *pretrained, const qed_window *window,
                    GError **error)
 {
-    return qed_pretrained_embed(pretrained, &g_array_index(window->ids, int32_t, 0),
-                                (int)window->ids->len, qed_batch_reserve(batch, window), error);
+    qed_batch_reserve(batch, window);
+    return qed_batch_embed(batch, batch->count - 1, pretrained, window, error);
 }
 
 void qed_batch_upload(qed_batch *batch)

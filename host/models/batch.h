@@ -42,7 +42,10 @@ void qed_batch_reset(qed_batch *batch);
 bool qed_batch_has_room(const qed_batch *batch, const qed_window *window);
 // Returns the window's rows of `inputs`, for the caller to fill.
 float *qed_batch_reserve(qed_batch *batch, const qed_window *window);
-// Reserves, and fills the rows with the window's embeddings.
+// Fills the rows of the `index`th window with its embeddings.
+bool qed_batch_embed(qed_batch *batch, int index, const qed_pretrained *pretrained,
+                     const qed_window *window, GError **error);
+// Both steps.
 bool qed_batch_add(qed_batch *batch, const qed_pretrained *pretrained, const qed_window *window,
                    GError **error);
 

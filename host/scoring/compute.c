@@ -8,3 +8,9 @@ qed_device *qed_open_device(const char *selector, const qed_observer *observer, 
                                         observer ? observer->context : NULL};
     return qed_device_open(&options, error);
 }
+
+qed_backend *qed_compute_backend(qed_compute compute, qed_model_shape shape, GError **error)
+{
+    return (compute.precision_chosen ? qed_backend_choose : qed_backend_prefer)(
+        compute.device, compute.precision, compute.gemm, shape, error);
+}

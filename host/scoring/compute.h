@@ -13,3 +13,6 @@ typedef struct {
 
 // Opens a device with qed's caches, whose notices go to `observer`.
 qed_device *qed_open_device(const char *selector, const qed_observer *observer, GError **error);
+
+// A precision that was not chosen gives way to f32 if it fails.
+qed_backend *qed_compute_backend(qed_compute compute, qed_model_shape shape, GError **error);

@@ -1,7 +1,7 @@
 #include "host/scoring/runner.h"
 
-#include "host/models/encoder.h"
 #include "host/models/heads.h"
+#include "host/scoring/engine.h"
 
 #include <math.h>
 
@@ -14,12 +14,7 @@ typedef struct {
 
 struct qed_runner {
     qed_device *device;
-    qed_pretrained *pretrained;
-    qed_windowing windowing;
-    qed_backend *backend;
-    qed_encoder *encoder;
-    qed_heads *heads;
-    qed_buffer *mix;
+    qed_engine *engine;
     slot slots[2];
     int filling;
 };
@@ -30,64 +25,34 @@ void qed_estimate_clear(qed_estimate *estimate)
         g_free(estimate->p_bad[kind]);
 }
 
-static bool load(qed_runner *runner, const qed_member *member, int capacity, GError **error)
+qed_runner *qed_runner_new(const qed_member *member, qed_compute compute, GError **error)
 {
-    const qed_config *config = &runner->pretrained->config;
-    runner->windowing = qed_member_windowing(member, runner->pretrained);
-    const qed_weights weights = {runner->pretrained, member->tensors, member->weights_sha256};
-    runner->encoder =
-        qed_encoder_new(&weights, runner->backend, (qed_layer_range){0, config->layers},
-                        &g_array_index(member->layer_mix, float, 0), capacity, error);
-    if (!runner->encoder)
-        return false;
-    runner->mix = qed_buffer_new(runner->device, sizeof(float) * capacity * config->width);
-    runner->heads = qed_heads_new(runner->device, config->width, capacity);
+    qed_engine *engine = qed_engine_new(member, compute, error);
+    if (!engine)
+        return NULL;
+    qed_runner *runner = g_new(qed_runner, 1);
+    *runner = (qed_runner){.device = compute.device, .engine = engine};
     for (size_t i = 0; i < G_N_ELEMENTS(runner->slots); i++)
         runner->slots[i] = (slot){
-            .batch = qed_batch_new(runner->device, capacity, config->width, member->pooling),
+            .batch =
+                qed_batch_new(compute.device, engine->capacity, engine->width, member->pooling),
             .windows = g_ptr_array_new_with_free_func((GDestroyNotify)qed_window_free),
             .estimates = g_ptr_array_new(),
         };
-    return qed_heads_load(runner->heads, member->tensors, error);
-}
-
-// A CPU is fastest while the activations stay in its cache, which grows with its cores.
-static int batch_tokens(const qed_device_info *device)
-{
-    enum { LEAST = 1152, PER_CORE = 192, MOST = 8192 };
-    return device->kind == QED_CPU ? CLAMP((int)device->compute_units * PER_CORE, LEAST, MOST)
-                                   : MOST;
-}
-
-qed_runner *qed_runner_new(const qed_member *member, qed_compute compute, GError **error)
-{
-    g_autoptr(qed_runner) runner = g_new0(qed_runner, 1);
-    runner->device = compute.device;
-    if (!(runner->pretrained = qed_member_open_encoder(member, error)))
-        return NULL;
-    runner->backend = (compute.precision_chosen ? qed_backend_choose : qed_backend_prefer)(
-        compute.device, compute.precision, compute.gemm,
-        qed_encoder_shape(&runner->pretrained->config), error);
-    const int capacity = batch_tokens(qed_device_describe(compute.device));
-    return runner->backend && load(runner, member, capacity, error) ? g_steal_pointer(&runner)
-                                                                    : NULL;
+    return runner;
 }
 
 void qed_runner_free(qed_runner *runner)
 {
     if (!runner)
         return;
-    for (slot *each = runner->slots; each < runner->slots + 2 && each->batch; each++) {
+    for (slot *each = runner->slots; each < runner->slots + 2; each++) {
         qed_fence_wait(runner->device, &each->done, NULL);
         qed_batch_free(each->batch);
         g_ptr_array_unref(each->windows);
         g_ptr_array_unref(each->estimates);
     }
-    qed_buffer_free(runner->mix);
-    qed_heads_free(runner->heads);
-    qed_encoder_free(runner->encoder);
-    qed_backend_free(runner->backend);
-    qed_pretrained_free(runner->pretrained);
+    qed_engine_free(runner->engine);
     g_free(runner);
 }
 
@@ -132,9 +97,8 @@ static bool advance(qed_runner *runner, GError **error)
 {
     slot *full = &runner->slots[runner->filling];
     if (full->batch->count > 0) {
-        qed_batch_upload(full->batch);
-        qed_encoder_run(runner->encoder, full->batch, runner->mix);
-        qed_heads_run(runner->heads, runner->mix, full->batch);
+        if (!runner->engine->start(runner->engine, full->batch, full->windows, error))
+            return false;
         full->done = qed_fence_new(runner->device);
         full->running = true;
     }
@@ -145,7 +109,7 @@ static bool advance(qed_runner *runner, GError **error)
 bool qed_runner_add(qed_runner *runner, qed_side src, qed_side mt, qed_estimate *estimate,
                     GError **error)
 {
-    g_autoptr(GPtrArray) windows = qed_make_windows(&runner->windowing, src, mt);
+    g_autoptr(GPtrArray) windows = qed_make_windows(&runner->engine->windowing, src, mt);
     *estimate = (qed_estimate){
         .windows = (int)windows->len,
         .unfinished = (int)windows->len,
@@ -161,8 +125,7 @@ bool qed_runner_add(qed_runner *runner, qed_side src, qed_side mt, qed_estimate 
         qed_window *window = g_ptr_array_steal_index(windows, 0);
         g_ptr_array_add(to->windows, window);
         g_ptr_array_add(to->estimates, estimate);
-        if (!qed_batch_add(to->batch, runner->pretrained, window, error))
-            return false;
+        qed_batch_reserve(to->batch, window);
     }
     return true;
 }

@@ -16,7 +16,7 @@ void qed_estimate_clear(qed_estimate *estimate);
 
 typedef struct qed_runner qed_runner;
 
-// `member` must outlive the runner. A precision that was not chosen gives way to f32 if it fails.
+// `member` must outlive the runner.
 qed_runner *qed_runner_new(const qed_member *member, qed_compute compute, GError **error);
 void qed_runner_free(qed_runner *runner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_runner, qed_runner_free)

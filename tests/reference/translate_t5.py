@@ -5,36 +5,33 @@ Translates each line of $QED_INPUT into a line of $QED_OUTPUT.
 
 import argparse
 import os
+import tempfile
 from pathlib import Path
 
-import torch
+import ctranslate2
 import transformers
 from drivers import split_lines
 
 MODEL = "google-t5/t5-small"
 LANGUAGES = {"de": "German", "ro": "Romanian"}
-BATCH = 32
+BATCH = 64
 MOST_TOKENS = 512
 
 
-@torch.inference_mode()
 def translate(sentences: list[str], language: str) -> list[str]:
     tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)
-    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(MODEL).eval()
-    translations = [""] * len(sentences)
-    # Sentences of like length waste the least on padding.
-    order = sorted(range(len(sentences)), key=lambda line: len(sentences[line]))
-    for start in range(0, len(order), BATCH):
-        lines = order[start : start + BATCH]
-        prompts = [f"translate English to {language}: {sentences[line]}" for line in lines]
-        inputs = tokenizer(
-            prompts, padding=True, truncation=True, max_length=MOST_TOKENS, return_tensors="pt"
+    prompts = [f"translate English to {language}: {sentence}" for sentence in sentences]
+    ids = tokenizer(prompts, truncation=True, max_length=MOST_TOKENS).input_ids
+    with tempfile.TemporaryDirectory() as folder:
+        ctranslate2.converters.TransformersConverter(MODEL).convert(folder, force=True)
+        results = ctranslate2.Translator(folder, compute_type="int8").translate_batch(
+            [tokenizer.convert_ids_to_tokens(each) for each in ids],
+            beam_size=1,
+            max_batch_size=BATCH,
         )
-        outputs = model.generate(**inputs, max_new_tokens=2 * inputs.input_ids.shape[1])
-        texts = tokenizer.batch_decode(outputs, skip_special_tokens=True)
-        for line, text in zip(lines, texts, strict=True):
-            translations[line] = " ".join(text.split())
-    return translations
+    outputs = [tokenizer.convert_tokens_to_ids(result.hypotheses[0]) for result in results]
+    texts = tokenizer.batch_decode(outputs, skip_special_tokens=True)
+    return [" ".join(text.split()) for text in texts]
 
 
 def main() -> None:

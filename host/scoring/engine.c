@@ -1,0 +1,12 @@
+#include "host/scoring/engine.h"
+
+qed_engine *qed_engine_new(const qed_member *member, qed_compute compute, GError **error)
+{
+    return qed_bering_engine_new(member, compute, error);
+}
+
+void qed_engine_free(qed_engine *engine)
+{
+    if (engine)
+        engine->free(engine);
+}
