@@ -1,9 +1,8 @@
 // Numbers the pairs of a source and a target word that have met in some sentence pair.
 #pragma once
 
+#include "host/align/links.h"
 #include "host/text/sentence.h"
-
-enum { QED_SOURCE_SIDE, QED_TARGET_SIDE, QED_SIDES };
 
 // The entries that stand for every pair that never met.
 enum { QED_UNSEEN_PAIR, QED_UNSEEN_TWINS };

@@ -5,6 +5,8 @@
 
 #include <stdint.h>
 
+enum { QED_SOURCE_SIDE, QED_TARGET_SIDE, QED_SIDES };
+
 typedef struct {
     uint32_t src, target; // word positions, from 0
 } qed_link;

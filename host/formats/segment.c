@@ -6,6 +6,7 @@ void qed_segment_clear(qed_segment *segment)
     g_free(segment->src);
     g_free(segment->mt);
     g_free(segment->problem);
+    qed_annotations_free(segment->annotations);
     *segment = (qed_segment){0};
 }
 

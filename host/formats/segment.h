@@ -1,13 +1,14 @@
 // What every reader yields and every writer takes.
 #pragma once
 
-#include "host/text/words.h"
+#include "host/formats/annotations.h"
 
 // A source and its machine translation, in valid UTF-8. It owns its strings.
 typedef struct {
     char *id; // the input's own, or else the row's number from 1
     char *src, *mt;
     char *problem; // why the row cannot be scored, with file and line; NULL for a sound row
+    qed_annotations *annotations; // mostly NULL
 } qed_segment;
 
 typedef enum {

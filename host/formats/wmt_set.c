@@ -41,6 +41,7 @@ void qed_example_clear(qed_example *example)
     for (int kind = 0; kind < QED_TAG_KINDS; kind++)
         if (example->tags[kind])
             g_byte_array_unref(example->tags[kind]);
+    qed_annotations_free(example->annotations);
     *example = (qed_example){0};
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     char *src, *mt; // blank-separated words
     float hter;
     GByteArray *tags[QED_TAG_KINDS]; // 1 for BAD
+    qed_annotations *annotations;    // for whoever reads the set to fill in
 } qed_example;
 
 void qed_example_clear(qed_example *example);

@@ -13,9 +13,12 @@ enum { QED_HTER = QED_TAG_KINDS, QED_OUTPUTS };
 extern const char *const qed_output_names[QED_OUTPUTS];
 extern const char *const qed_pooling_names[QED_POOLINGS];
 
+typedef enum { QED_BERING, QED_CEQE, QED_ARCHITECTURES } qed_architecture;
+
 typedef struct {
+    qed_architecture architecture;
     bool supplies[QED_OUTPUTS];
-    qed_encoder_pin encoder;
+    qed_encoder_pin encoder; // only Bering has these three
     char *template;
     GArray *layer_mix; // of float: the weight of the embeddings' output, then of each layer's
     qed_pooling pooling;

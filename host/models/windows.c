@@ -31,9 +31,10 @@ bool qed_template_parse(const char *text, qed_template *parsed, GError **error)
 
 qed_window *qed_window_new(void)
 {
-    qed_window *window = g_new(qed_window, 1);
+    qed_window *window = g_new0(qed_window, 1);
     window->ids = g_array_new(false, false, sizeof(int32_t));
     window->readouts = g_array_new(false, false, sizeof(qed_readout));
+    window->details = g_byte_array_new();
     return window;
 }
 
@@ -41,6 +42,7 @@ void qed_window_free(qed_window *window)
 {
     g_array_unref(window->ids);
     g_array_unref(window->readouts);
+    g_byte_array_unref(window->details);
     g_free(window);
 }
 
@@ -158,10 +160,10 @@ GPtrArray *qed_cut_windows(const qed_windowing *windowing, qed_pieces src, qed_p
     return windows;
 }
 
-GPtrArray *qed_make_windows(const qed_windowing *windowing, qed_side src, qed_side mt)
+GPtrArray *qed_make_windows(const qed_windowing *windowing, qed_pair pair)
 {
-    g_auto(qed_pieces) src_pieces = encode(windowing->tokenizer, src);
-    g_auto(qed_pieces) mt_pieces = encode(windowing->tokenizer, mt);
+    g_auto(qed_pieces) src_pieces = encode(windowing->tokenizer, pair.src);
+    g_auto(qed_pieces) mt_pieces = encode(windowing->tokenizer, pair.mt);
     return qed_cut_windows(windowing, src_pieces, mt_pieces);
 }
 

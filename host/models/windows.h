@@ -22,8 +22,10 @@ typedef struct {
 } qed_readout;
 
 typedef struct {
-    GArray *ids;      // of int32_t
-    GArray *readouts; // of qed_readout
+    GArray *ids;         // of int32_t
+    GArray *readouts;    // of qed_readout
+    GByteArray *details; // whatever else the architecture reads
+    bool foreign;        // the text is in a language that the model has never seen
 } qed_window;
 
 qed_window *qed_window_new(void);
@@ -35,6 +37,11 @@ typedef struct {
 } qed_side;
 
 typedef struct {
+    qed_side src, mt;
+    const qed_annotations *annotations; // may be NULL
+} qed_pair;
+
+typedef struct {
     const qed_tokenizer *tokenizer;
     qed_template template;
     int max_length;
@@ -42,7 +49,7 @@ typedef struct {
 
 // Returns one qed_window for a pair that fits, and else several that overlap. Every word and gap
 // has its readout in exactly one, away from that window's cut edges.
-GPtrArray *qed_make_windows(const qed_windowing *windowing, qed_side src, qed_side mt);
+GPtrArray *qed_make_windows(const qed_windowing *windowing, qed_pair pair);
 
 // A side that is in pieces already.
 typedef struct {

@@ -70,6 +70,7 @@ static bool collect_window(const slot *from, int index)
         finite = finite && isfinite(logit);
     }
     estimate->hter += CLAMP(from->batch->hter[index], 0, 1) / (float)estimate->windows;
+    estimate->foreign |= window->foreign;
     estimate->unfinished--;
     return finite;
 }
@@ -106,16 +107,15 @@ static bool advance(qed_runner *runner, GError **error)
     return collect(runner, &runner->slots[runner->filling], error);
 }
 
-bool qed_runner_add(qed_runner *runner, qed_side src, qed_side mt, qed_estimate *estimate,
-                    GError **error)
+bool qed_runner_add(qed_runner *runner, qed_pair pair, qed_estimate *estimate, GError **error)
 {
-    g_autoptr(GPtrArray) windows = qed_make_windows(&runner->engine->windowing, src, mt);
+    g_autoptr(GPtrArray) windows = qed_make_windows(&runner->engine->windowing, pair);
     *estimate = (qed_estimate){
         .windows = (int)windows->len,
         .unfinished = (int)windows->len,
-        .p_bad = {[QED_MT_WORDS] = g_new(float, mt.words->len),
-                  [QED_GAPS] = g_new(float, mt.words->len + 1),
-                  [QED_SRC_WORDS] = g_new(float, src.words->len)},
+        .p_bad = {[QED_MT_WORDS] = g_new(float, pair.mt.words->len),
+                  [QED_GAPS] = g_new(float, pair.mt.words->len + 1),
+                  [QED_SRC_WORDS] = g_new(float, pair.src.words->len)},
     };
     while (windows->len > 0) {
         if (!qed_batch_has_room(runner->slots[runner->filling].batch, windows->pdata[0]) &&

@@ -8,6 +8,7 @@
 // One member's view of one pair.
 typedef struct {
     int windows, unfinished;
+    bool foreign; // as in qed_window
     float hter;
     float *p_bad[QED_TAG_KINDS];
 } qed_estimate;
@@ -22,7 +23,6 @@ void qed_runner_free(qed_runner *runner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_runner, qed_runner_free)
 
 // Later calls fill `estimate` in; it is whole once nothing of it is `unfinished`.
-bool qed_runner_add(qed_runner *runner, qed_side src, qed_side mt, qed_estimate *estimate,
-                    GError **error);
+bool qed_runner_add(qed_runner *runner, qed_pair pair, qed_estimate *estimate, GError **error);
 // Finishes every estimate.
 bool qed_runner_drain(qed_runner *runner, GError **error);

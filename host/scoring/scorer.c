@@ -134,11 +134,12 @@ static bool start(qed_scorer *scorer, job *new_job, GError **error)
     result->mt_words = qed_split_words(scorer->splitter, result->segment.mt);
     if (qed_judge_text(result))
         return true;
-    const qed_side src = {result->segment.src, result->src_words};
-    const qed_side mt = {result->segment.mt, result->mt_words};
+    const qed_pair pair = {{result->segment.src, result->src_words},
+                           {result->segment.mt, result->mt_words},
+                           result->segment.annotations};
     new_job->estimates = g_new0(qed_estimate, scorer->members->len);
     for (unsigned m = 0; m < scorer->members->len; m++)
-        if (!qed_runner_add(scorer->runners->pdata[m], src, mt, &new_job->estimates[m], error))
+        if (!qed_runner_add(scorer->runners->pdata[m], pair, &new_job->estimates[m], error))
             return false;
     return true;
 }

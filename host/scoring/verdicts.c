@@ -85,6 +85,8 @@ void qed_combine_estimates(const GPtrArray *members, const qed_estimate *estimat
     for (unsigned m = 0; m < members->len; m++) {
         if (estimates[m].windows > 1)
             result->flags |= QED_FLAG_LONG;
+        if (estimates[m].foreign)
+            result->flags |= QED_FLAG_UNTRAINED_PAIR;
         if (((const qed_member *)members->pdata[m])->supplies[QED_HTER]) {
             hter += estimates[m].hter;
             voters++;

@@ -103,7 +103,8 @@ bool qed_corpus_add(qed_corpus *corpus, const char *set, const qed_example *exam
     if (src_words->len == 0 || mt_words->len == 0)
         return true;
     g_autoptr(GPtrArray) windows = qed_make_windows(
-        &corpus->windowing, (qed_side){example->src, src_words}, (qed_side){example->mt, mt_words});
+        &corpus->windowing,
+        (qed_pair){{example->src, src_words}, {example->mt, mt_words}, example->annotations});
     for (unsigned i = 0; i < windows->len; i++)
         if (!add_window(corpus, windows->pdata[i], example, lesson, error))
             return false;

@@ -14,8 +14,9 @@ GArray *qed_examples_new(void)
 
 qed_segment qed_segment_of(const qed_example *example)
 {
-    return (qed_segment){g_strdup_printf("%zu", example->line), g_strdup(example->src),
-                         g_strdup(example->mt), NULL};
+    return (qed_segment){.id = g_strdup_printf("%zu", example->line),
+                         .src = g_strdup(example->src),
+                         .mt = g_strdup(example->mt)};
 }
 
 static bool has_file(const char *prefix, const char *ending)

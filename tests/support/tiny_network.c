@@ -30,7 +30,7 @@ static qed_example make_example(GRand *random, size_t index)
 {
     g_autoptr(qed_sentence) src = sentence_of(pairs[index][0]);
     g_autoptr(qed_sentence) mt = sentence_of(pairs[index][1]);
-    qed_example example = {index + 1, text_of(src), text_of(mt), NAN, {0}};
+    qed_example example = {.line = index + 1, .src = text_of(src), .mt = text_of(mt), .hter = NAN};
     example.tags[QED_MT_WORDS] = random_tags(random, mt->count);
     example.tags[QED_GAPS] = random_tags(random, mt->count + 1);
     if (index + 1 < G_N_ELEMENTS(pairs)) {
