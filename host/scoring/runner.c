@@ -1,13 +1,13 @@
 #include "host/scoring/runner.h"
 
 #include "host/models/heads.h"
-#include "host/scoring/engine.h"
 
 #include <math.h>
 
 typedef struct {
     qed_batch *batch;
     GPtrArray *windows, *estimates; // side by side, in the batch's order
+    GBytes *state, *next_state;     // between parts
     qed_fence *done;
     bool running;
 } slot;
@@ -15,6 +15,8 @@ typedef struct {
 struct qed_runner {
     qed_device *device;
     qed_engine *engine;
+    GQueue windows, estimates; // queued, side by side
+    size_t queued_tokens;
     slot slots[2];
     int filling;
 };
@@ -25,9 +27,11 @@ void qed_estimate_clear(qed_estimate *estimate)
         g_free(estimate->p_bad[kind]);
 }
 
-qed_runner *qed_runner_new(const qed_member *member, qed_compute compute, GError **error)
+qed_runner *qed_runner_new(const qed_member *member, qed_compute compute, const qed_part *part,
+                           GError **error)
 {
-    qed_engine *engine = qed_engine_new(member, compute, error);
+    qed_engine *engine = part ? qed_bering_part_new(member, compute, *part, error)
+                              : qed_engine_new(member, compute, error);
     if (!engine)
         return NULL;
     qed_runner *runner = g_new(qed_runner, 1);
@@ -51,13 +55,16 @@ void qed_runner_free(qed_runner *runner)
         qed_batch_free(each->batch);
         g_ptr_array_unref(each->windows);
         g_ptr_array_unref(each->estimates);
+        g_bytes_unref(each->state);
+        g_bytes_unref(each->next_state);
     }
+    g_queue_clear_full(&runner->windows, (GDestroyNotify)qed_window_free);
+    g_queue_clear(&runner->estimates);
     qed_engine_free(runner->engine);
     g_free(runner);
 }
 
-// Returns whether all the window's numbers are finite.
-static bool collect_window(const slot *from, int index)
+static void collect_window(const slot *from, int index)
 {
     const qed_window *window = from->windows->pdata[index];
     const float *logits = from->batch->tag_logits + qed_batch_logits_at(from->batch, index);
@@ -71,43 +78,72 @@ static bool collect_window(const slot *from, int index)
     }
     estimate->hter += CLAMP(from->batch->hter[index], 0, 1) / (float)estimate->windows;
     estimate->foreign |= window->foreign;
+    estimate->unsound |= !finite;
     estimate->unfinished--;
-    return finite;
 }
 
-static bool collect(qed_runner *runner, slot *from, GError **error)
+bool qed_runner_finish(qed_runner *runner, GBytes **next_state, GError **error)
 {
+    slot *from = &runner->slots[runner->filling ^ 1];
     if (!from->running)
         return true;
     from->running = false;
     if (!qed_fence_wait(runner->device, &from->done, error))
         return false;
-    for (int i = 0; i < from->batch->count; i++)
-        if (!collect_window(from, i))
-            return qed_fail(
-                error, QED_ERROR_MODEL,
-                "the model gave a result that is not a number; its weights are unsound");
+    if (from->next_state)
+        *next_state = g_steal_pointer(&from->next_state);
+    else
+        for (int i = 0; i < from->batch->count; i++)
+            collect_window(from, i);
+    g_bytes_unref(g_steal_pointer(&from->state));
     qed_batch_reset(from->batch);
     g_ptr_array_set_size(from->windows, 0);
     g_ptr_array_set_size(from->estimates, 0);
     return true;
 }
 
-// Starts the batch being filled, and frees the other one for filling.
-static bool advance(qed_runner *runner, GError **error)
+static void fill(qed_runner *runner, slot *to)
 {
+    while (runner->windows.head && qed_batch_has_room(to->batch, runner->windows.head->data)) {
+        qed_window *window = g_queue_pop_head(&runner->windows);
+        g_ptr_array_add(to->windows, window);
+        g_ptr_array_add(to->estimates, g_queue_pop_head(&runner->estimates));
+        qed_batch_reserve(to->batch, window);
+        runner->queued_tokens -= window->ids->len;
+    }
+}
+
+static bool start_part(qed_engine *engine, slot *full, GBytes *state, GError **error)
+{
+    const size_t bytes_a_column = sizeof(float) * full->batch->rows;
+    const size_t next_size = bytes_a_column * engine->state_out;
+    if ((state ? g_bytes_get_size(state) : 0) != bytes_a_column * engine->state_in)
+        return qed_fail(error, QED_ERROR_MODEL, "the layers before gave a state of the wrong size");
+    float *next = g_malloc(next_size);
+    full->state = state ? g_bytes_ref(state) : NULL;
+    full->next_state = next ? g_bytes_new_take(next, next_size) : NULL;
+    return engine->start_part(engine, full->batch, full->windows,
+                              state ? g_bytes_get_data(state, NULL) : NULL, next, error);
+}
+
+bool qed_runner_step(qed_runner *runner, GBytes *state, GBytes **next_state, GError **error)
+{
+    qed_engine *engine = runner->engine;
     slot *full = &runner->slots[runner->filling];
+    fill(runner, full);
     if (full->batch->count > 0) {
-        if (!runner->engine->start(runner->engine, full->batch, full->windows, error))
+        if (!(engine->start_part ? start_part(engine, full, state, error)
+                                 : engine->start(engine, full->batch, full->windows, error)))
             return false;
         full->done = qed_fence_new(runner->device);
         full->running = true;
     }
+    const bool finished = qed_runner_finish(runner, next_state, error);
     runner->filling ^= 1;
-    return collect(runner, &runner->slots[runner->filling], error);
+    return finished;
 }
 
-bool qed_runner_add(qed_runner *runner, qed_pair pair, qed_estimate *estimate, GError **error)
+void qed_runner_queue(qed_runner *runner, qed_pair pair, qed_estimate *estimate)
 {
     g_autoptr(GPtrArray) windows = qed_make_windows(&runner->engine->windowing, pair);
     *estimate = (qed_estimate){
@@ -118,19 +154,36 @@ bool qed_runner_add(qed_runner *runner, qed_pair pair, qed_estimate *estimate, G
                   [QED_SRC_WORDS] = g_new(float, pair.src.words->len)},
     };
     while (windows->len > 0) {
-        if (!qed_batch_has_room(runner->slots[runner->filling].batch, windows->pdata[0]) &&
-            !advance(runner, error))
-            return false;
-        slot *to = &runner->slots[runner->filling];
         qed_window *window = g_ptr_array_steal_index(windows, 0);
-        g_ptr_array_add(to->windows, window);
-        g_ptr_array_add(to->estimates, estimate);
-        qed_batch_reserve(to->batch, window);
+        g_queue_push_tail(&runner->windows, window);
+        g_queue_push_tail(&runner->estimates, estimate);
+        runner->queued_tokens += window->ids->len;
     }
+}
+
+size_t qed_runner_queued_tokens(const qed_runner *runner)
+{
+    return runner->queued_tokens;
+}
+
+int qed_runner_capacity(const qed_runner *runner)
+{
+    return runner->engine->capacity;
+}
+
+bool qed_runner_add(qed_runner *runner, qed_pair pair, qed_estimate *estimate, GError **error)
+{
+    qed_runner_queue(runner, pair, estimate);
+    while (runner->queued_tokens > (size_t)runner->engine->capacity)
+        if (!qed_runner_step(runner, NULL, NULL, error))
+            return false;
     return true;
 }
 
 bool qed_runner_drain(qed_runner *runner, GError **error)
 {
-    return advance(runner, error) && collect(runner, &runner->slots[runner->filling ^ 1], error);
+    while (runner->windows.length > 0)
+        if (!qed_runner_step(runner, NULL, NULL, error))
+            return false;
+    return qed_runner_finish(runner, NULL, error);
 }

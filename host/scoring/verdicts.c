@@ -1,5 +1,6 @@
 #include "host/scoring/verdicts.h"
 
+#include <math.h>
 #include <string.h>
 
 static unsigned tag_count(const qed_result *result, qed_tag_kind kind)
@@ -61,6 +62,16 @@ bool qed_judge_text(qed_result *result)
     return true;
 }
 
+bool qed_begin_result(qed_result *result, qed_splitter *splitter, qed_pair *pair)
+{
+    const qed_segment *segment = &result->segment;
+    result->src_words = qed_split_words(splitter, segment->src);
+    result->mt_words = qed_split_words(splitter, segment->mt);
+    *pair = (qed_pair){
+        {segment->src, result->src_words}, {segment->mt, result->mt_words}, segment->annotations};
+    return !qed_judge_text(result);
+}
+
 static qed_verdict vote(const GPtrArray *members, const qed_estimate *estimates, qed_tag_kind kind,
                         unsigned index)
 {
@@ -87,12 +98,14 @@ void qed_combine_estimates(const GPtrArray *members, const qed_estimate *estimat
             result->flags |= QED_FLAG_LONG;
         if (estimates[m].foreign)
             result->flags |= QED_FLAG_UNTRAINED_PAIR;
+        if (estimates[m].unsound)
+            hter = NAN;
         if (((const qed_member *)members->pdata[m])->supplies[QED_HTER]) {
-            hter += estimates[m].hter;
+            hter += MIN(estimates[m].hter, 1);
             voters++;
         }
     }
-    result->hter = MIN(hter / voters, 1);
+    result->hter = hter / voters;
     for (qed_tag_kind kind = QED_MT_WORDS; kind < QED_TAG_KINDS; kind++) {
         qed_verdict *verdicts = make_verdicts(result, kind);
         for (unsigned i = 0; i < tag_count(result, kind); i++)

@@ -81,7 +81,8 @@ static qed_result combine(const voter *voters, unsigned count)
         for (int output = 0; output < QED_OUTPUTS; output++)
             members[m].supplies[output] = v->only == output || v->only == QED_OUTPUTS;
         p_bad[m][0] = p_bad[m][1] = v->p_bad;
-        estimates[m] = (qed_estimate){v->windows, 0, v->hter, {p_bad[m], p_bad[m], p_bad[m]}};
+        estimates[m] = (qed_estimate){
+            .windows = v->windows, .hter = v->hter, .p_bad = {p_bad[m], p_bad[m], p_bad[m]}};
         g_ptr_array_add(list, &members[m]);
     }
     qed_result result = result_of("a", "b");
