@@ -1,5 +1,6 @@
-// Notices sentences in a language that the training text did not have. It knows no language by
-// name, ignores letter case, and takes raw and tokenised text alike. All text is valid UTF-8.
+// Notices sentences in a language that the training text did not have. It works for any language,
+// best for widely translated ones, ignores letter case, and takes raw and tokenised text alike.
+// All text is valid UTF-8.
 #pragma once
 
 #include <glib.h>
@@ -15,7 +16,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_familiarity_learner, qed_familiarity_learner_f
 // A set is usually in one language. Sets that share a language come to share a profile.
 void qed_familiarity_begin_set(qed_familiarity_learner *learner);
 void qed_familiarity_add(qed_familiarity_learner *learner, const char *text);
-// Returns a new table of about 20 KiB a language: the same bytes for the same text, on any
+// Returns a new table of about 28 KiB a language: the same bytes for the same text, on any
 // machine. Without any text it is empty.
 GBytes *qed_familiarity_finish(qed_familiarity_learner *learner);
 

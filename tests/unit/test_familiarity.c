@@ -48,6 +48,24 @@ static void only_unseen_languages_are_foreign(G_GNUC_UNUSED void **state)
     assert_true(qed_is_foreign(table, in_chinese));
 }
 
+static void function_words_reveal_a_listed_language(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GBytes) table = learn(english, 0);
+    // The other words are familiar, so only the function words can give it away.
+    assert_true(qed_is_foreign(table, "Le village est dans une garden."));
+    assert_false(qed_is_foreign(table, "The children walked to the Rue de la Paix with mother."));
+}
+
+static void a_listed_language_can_be_learnt(G_GNUC_UNUSED void **state)
+{
+    static const char french[] =
+        "de la le et les à des un est en une du que il pas pour dans qui je ne ce vous au sur par "
+        "plus avec se sont nous elle on ou son mais village jardin enfants rivière maison";
+    g_autoptr(GBytes) table = learn(french, 300);
+    assert_false(qed_is_foreign(table, "Les enfants sont dans le jardin, comme tout le village."));
+    assert_true(qed_is_foreign(table, "Los niños están en el jardín con su madre y el perro."));
+}
+
 static void case_and_tokenisation_do_not_matter(G_GNUC_UNUSED void **state)
 {
     g_autoptr(GBytes) table = learn(russian, 300);
@@ -110,6 +128,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_unseen_languages_are_foreign),
+        cmocka_unit_test(function_words_reveal_a_listed_language),
+        cmocka_unit_test(a_listed_language_can_be_learnt),
         cmocka_unit_test(case_and_tokenisation_do_not_matter),
         cmocka_unit_test(little_evidence_is_not_foreign),
         cmocka_unit_test(sets_of_one_language_share_a_profile),
