@@ -9,8 +9,7 @@ KERNEL dropout(global const float16 *x, global const float16 *residual, global f
                int width, DROPOUT_PARAMETERS)
 {
     const size_t at = get_global_id(0) * (width / 16);
-    const uint16 lanes = (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-    uint16 keys = seeds[get_global_id(0)] + site * SITE_STEP + lanes * GOLDEN;
+    uint16 keys = seeds[get_global_id(0)] + site * SITE_STEP + as_uint16(LANES) * GOLDEN;
     for (int v = 0; v < width / 16; v++, keys += 16 * GOLDEN) {
         const float16 value = rate > 0 ? x[at + v] * kept(keys, rate) : x[at + v];
         out[at + v] = residual ? value + residual[at + v] : value;
@@ -28,6 +27,14 @@ KERNEL gelu_and_slope(global float16 *x, global float16 *out, int width)
         out[v] = z * phi;
         x[v] = phi + z * density;
     }
+}
+
+// Carries the gradient `d` back through the ReLU that made the first `columns` of y.
+KERNEL relu_backward(global float16 *d, global const float16 *y, int width, int columns)
+{
+    const size_t at = get_global_id(0) * (width / 16);
+    for (size_t v = at; v < at + columns / 16; v++)
+        d[v] = y[v] > 0 ? d[v] : 0;
 }
 
 // x *= factors

@@ -51,7 +51,8 @@ INLINE void run_item(const layer *l, int step, int item)
         attend(l->qkv, l->blocks + 3 * (item % l->block_count), item / l->block_count, l->rows,
                input_of(l->narrow, l->packed[1], WIDTH, WIDTH), 0, 0, 0, 0);
     else if (step == ATTENDED)
-        make_rows(job_of(l, l->narrow, 1, WIDTH, WIDTH, groups_of(WIDTH), item), l->hidden, true);
+        make_rows(job_of(l, l->narrow, 1, WIDTH, WIDTH, groups_of(WIDTH), item), l->hidden,
+                  ROWS_ADD);
     else if (step == FIRST_NORM)
         normalise(l->hidden, l->hidden, item, l->affine[0], l->epsilon, 0, 0,
                   input_of(l->narrow, l->packed[2], INNER_WIDTH, WIDTH));
@@ -60,7 +61,7 @@ INLINE void run_item(const layer *l, int step, int item)
                   input_of(l->wide, l->packed[3], WIDTH, INNER_WIDTH));
     else if (step == DOWN)
         make_rows(job_of(l, l->wide, 3, WIDTH, INNER_WIDTH, groups_of(INNER_WIDTH), item),
-                  l->hidden, true);
+                  l->hidden, ROWS_ADD);
     else
         normalise(l->hidden, l->hidden, item, l->affine[1], l->epsilon, l->mix, l->mix_weight,
                   input_of(l->narrow, l->next, 3 * WIDTH, l->next ? WIDTH : 0));

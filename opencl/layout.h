@@ -37,5 +37,13 @@
 #define PACKED_START(n, k) (2 * (n) + 2 * (k))
 #define PACKED_WEIGHTS(n, k) (PACKED_START(n, k) + (k) / PANEL * (n))
 
+// What a product does with its rows.
+#define ROWS_SET 0
+#define ROWS_ADD 1
+#define ROWS_RELU 2
+
 // Counters that different threads write lie this many words apart.
 #define COUNTER_STRIDE 32
+
+// The most units that a GRU has in one direction.
+#define GRU_MAX_UNITS 512

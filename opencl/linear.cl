@@ -10,9 +10,9 @@
             get_global_id(0) * block, min(rows, (int)(get_global_id(0) + 1) * block)               \
     }
 
-KERNEL linear_rows(JOB_PARAMETERS, global float16 *out, int add)
+KERNEL linear_rows(JOB_PARAMETERS, global float16 *out, int how)
 {
-    make_rows((job)JOB_FROM_PARAMETERS, out, add);
+    make_rows((job)JOB_FROM_PARAMETERS, out, how);
 }
 
 // The inputs of the two kernels below are never grouped, and saying so keeps a tile in registers.

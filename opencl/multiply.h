@@ -142,10 +142,11 @@ INLINE void compute(const job *j, int row, tile y)
                 y[r][v] += j->reduced[(row + r) * j->rank + i] * expansion[v];
 }
 
-// out[rows][n] = y, or += y if `add`.
-INLINE void make_rows(const job j, global float16 *out, int add)
+// out[rows][n] = y, += y or = relu(y), by `how`.
+INLINE void make_rows(const job j, global float16 *out, int how)
 {
     const int n = j.n;
+    const float16 least = how == ROWS_RELU ? 0 : -INFINITY;
     for (int row = j.first; row < j.end; row += TILE_ROWS) {
         global float16 *to = out + (size_t)row * (n / 16) + j.panel * PANEL_VECTORS;
         UNROLLED_FOR (int r = 0; r < TILE_ROWS; r++)
@@ -156,7 +157,7 @@ INLINE void make_rows(const job j, global float16 *out, int add)
         UNROLLED_FOR (int r = 0; r < TILE_ROWS; r++, to += n / 16)
             if (row + r < j.end)
                 UNROLLED_FOR (int v = 0; v < PANEL_VECTORS; v++)
-                    to[v] = add ? to[v] + y[r][v] : y[r][v];
+                    to[v] = how == ROWS_ADD ? to[v] + y[r][v] : LARGER(least, y[r][v]);
     }
 }
 

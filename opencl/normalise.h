@@ -3,6 +3,12 @@
 
 #define VECTORS (WIDTH / 16)
 
+// So many of a row's values are padding: zeros, with a gain and bias of zero.
+#ifndef PADDING
+#define PADDING 0
+#endif
+#define COUNTED (WIDTH - PADDING)
+
 // x = row - its mean. Returns the factor that gives x a variance of one.
 INLINE float centre(global const float16 *row, float epsilon, float16 *x)
 {
@@ -11,13 +17,14 @@ INLINE float centre(global const float16 *row, float epsilon, float16 *x)
     for (int v = 0; v < VECTORS; v += 4)
         UNROLLED_FOR (int i = 0; i < 4; i++)
             sum[i] += row[v + i];
-    const float mean = sum_of(sum[0] + sum[1] + sum[2] + sum[3]) / WIDTH;
+    const float mean = sum_of(sum[0] + sum[1] + sum[2] + sum[3]) / COUNTED;
     for (int v = 0; v < VECTORS; v += 4)
         UNROLLED_FOR (int i = 0; i < 4; i++) {
             x[v + i] = row[v + i] - mean;
             squares[i] += x[v + i] * x[v + i];
         }
-    return 1 / sqrt(sum_of(squares[0] + squares[1] + squares[2] + squares[3]) / WIDTH + epsilon);
+    const float all = sum_of(squares[0] + squares[1] + squares[2] + squares[3]);
+    return 1 / sqrt((PADDING ? max(all - PADDING * mean * mean, 0.0f) : all) / COUNTED + epsilon);
 }
 
 // Normalises `in` into `rows`, which may be the same; `affine` is gain[WIDTH], then bias[WIDTH].

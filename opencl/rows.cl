@@ -1,14 +1,15 @@
 // Kernels on whole rows of WIDTH floats, one row a work-item.
 #include "normalise.h"
 
+// Here WIDTH is only a bound, so that layers of many widths share one program.
 KERNEL to_operand(global const float16 *rows, OPERAND_PARAMETERS)
 {
     const int row = get_global_id(0);
     const operand to = OPERAND_FROM_PARAMETERS;
     float16 x[VECTORS];
-    for (int v = 0; v < VECTORS; v++)
-        x[v] = rows[(size_t)row * VECTORS + v];
-    store_group(&to, row, 0, WIDTH / PANEL, x);
+    for (int v = 0; v < to.width / 16; v++)
+        x[v] = rows[(size_t)row * (to.width / 16) + v];
+    store_group(&to, row, 0, to.width / PANEL, x);
 }
 
 KERNEL layer_norm(global const float16 *in, global float16 *rows, global const float16 *affine,
@@ -36,7 +37,7 @@ KERNEL layer_norm_backward(global float16 *in, global float16 *d, global const f
         sum += d[at + v] * affine[v];
         along += in[at + v] * affine[v];
     }
-    const float mean = sum_of(sum) / WIDTH, mean_along = sum_of(along) / WIDTH;
+    const float mean = sum_of(sum) / COUNTED, mean_along = sum_of(along) / COUNTED;
     for (int v = 0; v < VECTORS; v++)
         d_in[at + v] = (d[at + v] * affine[v] - mean - x[v] * mean_along) * scale;
 }

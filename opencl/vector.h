@@ -29,6 +29,14 @@ INLINE float16 magnitude(float16 x)
     return as_float16(as_int16(x) & 0x7fffffff);
 }
 
+#define LANES (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+
+// The `v`th vector of a row, with zeros from the row's `count`th value on.
+INLINE float16 within(int v, int count, float16 x)
+{
+    return LANES + 16 * v < count ? x : 0;
+}
+
 INLINE float sum_of(float16 x)
 {
     const float8 eight = x.lo + x.hi;

@@ -29,5 +29,6 @@ void qed_adam_step(qed_device *device, const qed_adam *adam, float gradient_scal
                ARGUMENTS(BUFFER(adam->gradient), INTEGER(vectors), INTEGER(block),
                          BUFFER(adam->values), BUFFER(adam->moments), REAL(gradient_scale),
                          INTEGER(adam->penalised / QED_ADAM_STEP), REAL(adam->penalty), REAL(BETA1),
-                         REAL(BETA2), REAL(rate * second / first), REAL(EPSILON * second)));
+                         REAL(BETA2), REAL(rate * second / first), REAL(EPSILON * second),
+                         INTEGER(adam->sparse)));
 }

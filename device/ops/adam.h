@@ -11,6 +11,7 @@ typedef struct {
     int count;
     int penalised; // how many values, from the first, bear the L2 penalty
     float penalty;
+    bool sparse; // a step leaves alone what has no gradient, as most rows of an embedding table
 } qed_adam;
 
 // Writes floats that add up to the gradient's squared norm, from `partials[offset]` on, and returns

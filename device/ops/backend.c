@@ -39,6 +39,11 @@ qed_backend *qed_backend_new(qed_device *device, qed_precision precision, bool c
     return backend;
 }
 
+qed_backend *qed_backend_own(const qed_backend *backend)
+{
+    return qed_backend_new(backend->device, backend->precision, false, backend->isa);
+}
+
 const char *qed_backend_name(const qed_backend *backend)
 {
     return backend->clblast ? "CLBlast" : qed_isa_describe(backend->isa)->name;

@@ -23,7 +23,7 @@ typedef struct {
     size_t product_size;
 } qed_backend;
 
-// The sizes that kernels are compiled for.
+// The sizes that kernels are compiled for. A model without attention heads is recurrent.
 typedef struct {
     int width, head_width, inner_width;
 } qed_model_shape;
@@ -38,6 +38,9 @@ qed_backend *qed_backend_prefer(qed_device *device, qed_precision precision, qed
                                 qed_model_shape shape, GError **error);
 
 const char *qed_backend_name(const qed_backend *backend);
+
+// The same precision on our own kernels, which a GRU's steps need.
+qed_backend *qed_backend_own(const qed_backend *backend);
 
 // One path, unchecked.
 qed_backend *qed_backend_new(qed_device *device, qed_precision precision, bool clblast,

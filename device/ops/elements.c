@@ -28,6 +28,12 @@ void qed_gelu_and_slope(qed_extent extent, qed_buffer *x, qed_buffer *out)
                ARGUMENTS(BUFFER(x), BUFFER(out), INTEGER(extent.width)));
 }
 
+void qed_relu_backward(qed_extent extent, int columns, qed_buffer *y, qed_buffer *d)
+{
+    qed_launch(extent.device, named("relu_backward"), extent.rows, 1,
+               ARGUMENTS(BUFFER(d), BUFFER(y), INTEGER(extent.width), INTEGER(columns)));
+}
+
 void qed_multiply(qed_extent extent, qed_buffer *x, qed_buffer *factors)
 {
     qed_launch(extent.device, named("multiply"), extent.rows, 1,
@@ -40,9 +46,15 @@ void qed_scale_columns(qed_extent extent, qed_buffer *x, qed_buffer *affine, boo
                ARGUMENTS(BUFFER(x), BUFFER(affine), INTEGER(extent.width), INTEGER(shifted)));
 }
 
-void qed_add_column_sums(qed_extent extent, qed_buffer *x, qed_buffer *sums, int offset)
+void qed_add_first_column_sums(qed_extent extent, int columns, qed_buffer *x, qed_buffer *sums,
+                               int offset)
 {
-    qed_launch(extent.device, named("add_column_sums"), extent.width / PANEL, 1,
+    qed_launch(extent.device, named("add_column_sums"), columns / PANEL, 1,
                ARGUMENTS(BUFFER(x), BUFFER(sums), INTEGER(offset), INTEGER(extent.rows),
                          INTEGER(extent.width)));
+}
+
+void qed_add_column_sums(qed_extent extent, qed_buffer *x, qed_buffer *sums, int offset)
+{
+    qed_add_first_column_sums(extent, extent.width, x, sums, offset);
 }

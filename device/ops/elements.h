@@ -25,6 +25,9 @@ void qed_apply_dropout(qed_extent extent, qed_dropout dropout, qed_buffer *x, qe
 // out = gelu(x), and x becomes the derivative there.
 void qed_gelu_and_slope(qed_extent extent, qed_buffer *x, qed_buffer *out);
 
+// Carries the gradient `d` back through the ReLU that made the first `columns` of y.
+void qed_relu_backward(qed_extent extent, int columns, qed_buffer *y, qed_buffer *d);
+
 // x *= factors
 void qed_multiply(qed_extent extent, qed_buffer *x, qed_buffer *factors);
 
@@ -33,3 +36,6 @@ void qed_scale_columns(qed_extent extent, qed_buffer *x, qed_buffer *affine, boo
 
 // sums[offset + column] += the sum of that column of x
 void qed_add_column_sums(qed_extent extent, qed_buffer *x, qed_buffer *sums, int offset);
+// The same for the first `columns`, a multiple of 64.
+void qed_add_first_column_sums(qed_extent extent, int columns, qed_buffer *x, qed_buffer *sums,
+                               int offset);

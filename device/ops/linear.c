@@ -4,6 +4,7 @@
 #include "opencl/layout.h"
 
 G_STATIC_ASSERT(QED_WIDTH_STEP == PANEL);
+G_STATIC_ASSERT(QED_SET_ROWS == ROWS_SET && QED_ADD_ROWS == ROWS_ADD && QED_SET_RELU == ROWS_RELU);
 
 // Rows that a CPU thread runs against one panel while the panel is in its cache.
 enum { CPU_BLOCK = 64 * TILE_ROWS };
@@ -146,8 +147,7 @@ void qed_linear_run(qed_operand x, qed_low_rank extra, int rows, qed_destination
     if (how == QED_SET_PANELS)
         run("linear_panels", x, extra, rows, PANEL, (qed_argument[4]){BUFFER(out)});
     else
-        run("linear_rows", x, extra, rows, PANEL,
-            (qed_argument[4]){BUFFER(out), INTEGER(how == QED_ADD_ROWS)});
+        run("linear_rows", x, extra, rows, PANEL, (qed_argument[4]){BUFFER(out), INTEGER(how)});
 }
 
 void qed_linear_add(qed_operand x, int rows, qed_buffer *out)

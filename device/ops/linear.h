@@ -9,6 +9,11 @@
 // Every width is a multiple of this.
 enum { QED_WIDTH_STEP = 64 };
 
+static inline int qed_round_up(int count, int step)
+{
+    return (count + step - 1) / step * step;
+}
+
 typedef struct {
     qed_backend *backend;
     int outputs, inputs;
@@ -64,8 +69,8 @@ size_t qed_panels_size(const qed_linear *layer, int rows);
 void qed_linear_add(qed_operand x, int rows, qed_buffer *out);
 // out = y, laid out for qed_attention
 void qed_linear_panels(qed_operand x, int rows, qed_buffer *out);
-// Either of the above, or out[rows][outputs] = y, with a low-rank term.
-typedef enum { QED_SET_ROWS, QED_ADD_ROWS, QED_SET_PANELS } qed_destination;
+// Either of the above, or out[rows][outputs] = y or relu(y), with a low-rank term.
+typedef enum { QED_SET_ROWS, QED_ADD_ROWS, QED_SET_RELU, QED_SET_PANELS } qed_destination;
 void qed_linear_run(qed_operand x, qed_low_rank extra, int rows, qed_destination how,
                     qed_buffer *out);
 // next = gelu(y)

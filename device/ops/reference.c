@@ -71,6 +71,18 @@ void qed_reference_attention(const float *qkv, float *out, int length, int width
                    out + row * width + at);
 }
 
+void qed_reference_gru_step(const float *input_terms, const float *state_terms, float *state,
+                            int units, int stride)
+{
+    for (int r = 0; r < units; r++) {
+        const int z = r + stride, c = z + stride;
+        const double reset = 1 / (1 + exp(-(double)input_terms[r] - state_terms[r]));
+        const double update = 1 / (1 + exp(-(double)input_terms[z] - state_terms[z]));
+        const double candidate = tanh(input_terms[c] + reset * state_terms[c]);
+        state[r] = (float)((1 - update) * candidate + update * state[r]);
+    }
+}
+
 double qed_relative_error(const float *actual, const float *expected, size_t count)
 {
     double squares = 0, errors = 0;

@@ -16,5 +16,9 @@ void qed_reference_layer_norm(float *x, const float *affine, float epsilon, int 
 // One sequence: out[length][width] from qkv[length][3 * width].
 void qed_reference_attention(const float *qkv, float *out, int length, int width, int head_width);
 
+// One step of a GRU on `state`. Both kinds of terms are [reset, update, candidate][stride].
+void qed_reference_gru_step(const float *input_terms, const float *state_terms, float *state,
+                            int units, int stride);
+
 // The root mean square of the difference, as a share of that of `expected`. NaN if either has one.
 double qed_relative_error(const float *actual, const float *expected, size_t count);

@@ -3,16 +3,19 @@
 #include "device/ops/operand.h"
 #include "device/sources.h"
 
-static void run(const qed_backend *backend, const char *name, int rows, int width,
+static void run(const qed_backend *backend, const char *name, int rows, int width, int padding,
                 const qed_argument *arguments)
 {
-    g_autofree char *defines = g_strdup_printf("%s -DWIDTH=%d", backend->defines, width);
+    g_autofree char *defines =
+        g_strdup_printf("%s -DWIDTH=%d -DPADDING=%d", backend->defines, width, padding);
     qed_launch(backend->device, (qed_kernel){qed_source_rows, name, defines}, rows, 1, arguments);
 }
 
 void qed_to_operand(qed_buffer *x, int rows, qed_operand to)
 {
-    run(to.layer->backend, "to_operand", rows, to.layer->inputs, ARGUMENTS(BUFFER(x), OPERAND(to)));
+    enum { BOUND_STEP = 2048 };
+    run(to.layer->backend, "to_operand", rows, qed_round_up(to.layer->inputs, BOUND_STEP), 0,
+        ARGUMENTS(BUFFER(x), OPERAND(to)));
 }
 
 void qed_layer_norm_to(const qed_norm *norm, qed_buffer *x, int rows, qed_buffer *out, qed_mix mix,
@@ -21,7 +24,7 @@ void qed_layer_norm_to(const qed_norm *norm, qed_buffer *x, int rows, qed_buffer
     static const qed_linear nowhere;
     if (!next.layer)
         next.layer = &nowhere;
-    run(norm->backend, "layer_norm", rows, norm->width,
+    run(norm->backend, "layer_norm", rows, norm->width, norm->padding,
         ARGUMENTS(BUFFER(x), BUFFER(out), BUFFER(norm->affine), REAL(norm->epsilon),
                   BUFFER(mix.sum), REAL(mix.weight), OPERAND(next)));
 }
@@ -34,7 +37,7 @@ void qed_layer_norm(const qed_norm *norm, qed_buffer *x, int rows, qed_mix mix, 
 void qed_layer_norm_backward(const qed_norm *norm, qed_buffer *x, int rows, qed_buffer *d,
                              qed_mix d_mix, qed_buffer *d_x)
 {
-    run(norm->backend, "layer_norm_backward", rows, norm->width,
+    run(norm->backend, "layer_norm_backward", rows, norm->width, norm->padding,
         ARGUMENTS(BUFFER(x), BUFFER(d), BUFFER(norm->affine), REAL(norm->epsilon),
                   BUFFER(d_mix.sum), REAL(d_mix.weight), BUFFER(d_x)));
 }

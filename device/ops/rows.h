@@ -11,6 +11,7 @@ typedef struct {
     int width;
     float epsilon;
     qed_buffer *affine; // gain[width], then bias[width]
+    int padding;        // values of a row that do not count: zeros, with a gain and bias of zero
 } qed_norm;
 
 // A weighted sum of several layers' outputs. A weight of 0 leaves it alone.

@@ -8,19 +8,21 @@
 
 static bool run_trials(qed_backend *backend, qed_model_shape model, GError **error)
 {
-    static const struct {
+    const bool attends = model.head_width > 0, fuses = attends && qed_can_fuse_layer(backend);
+    const struct {
         const char *name;
         qed_trial *run;
+        bool needed;
     } trials[] = {
-        {"matrix product", qed_trial_linear}, {"GELU", qed_trial_gelu},
-        {"layer norm", qed_trial_layer_norm}, {"attention", qed_trial_attention},
-        {"whole layer", qed_trial_layer},
+        {"matrix product", qed_trial_linear, true},    {"GELU", qed_trial_gelu, attends},
+        {"layer norm", qed_trial_layer_norm, attends}, {"attention", qed_trial_attention, attends},
+        {"whole layer", qed_trial_layer, fuses},       {"GRU", qed_trial_gru, !attends},
     };
-    const qed_trial_shape shape = {
-        19, model.width, qed_can_fuse_layer(backend) ? model.inner_width : 128, model.head_width};
+    const qed_trial_shape shape = {19, model.width, fuses ? model.inner_width : 128,
+                                   model.head_width};
     const qed_device_info *info = backend->device->info;
-    for (size_t i = 0; i < G_N_ELEMENTS(trials) - !qed_can_fuse_layer(backend); i++) {
-        const double off = trials[i].run(backend, shape);
+    for (size_t i = 0; i < G_N_ELEMENTS(trials); i++) {
+        const double off = trials[i].needed ? trials[i].run(backend, shape) : 0;
         if (!qed_device_wait(backend->device, error))
             return false;
         if (!(off <= qed_trial_tolerance(backend->precision)))
@@ -37,10 +39,10 @@ bool qed_self_check(qed_backend *backend, qed_model_shape shape, GError **error)
     const qed_device *device = backend->device;
     // CLBlast can change without our knowing, so it is checked every time.
     const char *folder = backend->clblast ? NULL : device->cache_folder;
-    g_autofree char *key =
-        g_strdup_printf("%s\n%d %d %d %s\n%s%s%s%s%s", device->identity, shape.width,
-                        shape.head_width, shape.inner_width, backend->defines, qed_source_pack,
-                        qed_source_linear, qed_source_rows, qed_source_attention, qed_source_layer);
+    g_autofree char *key = g_strdup_printf(
+        "%s\n%d %d %d %s\n%s%s%s%s%s%s", device->identity, shape.width, shape.head_width,
+        shape.inner_width, backend->defines, qed_source_pack, qed_source_linear, qed_source_rows,
+        qed_source_attention, qed_source_layer, qed_source_gru);
     g_autoptr(GBytes) passed = qed_cache_load(folder, "checks", key);
     if (passed)
         return true;

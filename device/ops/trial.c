@@ -1,9 +1,11 @@
 #include "device/ops/trial.h"
 
+#include "device/ops/gru.h"
 #include "device/ops/layer.h"
 #include "device/ops/reference.h"
 
 #include <math.h>
+#include <string.h>
 
 double qed_trial_tolerance(qed_precision precision)
 {
@@ -111,7 +113,7 @@ double qed_trial_layer_norm(qed_backend *backend, qed_trial_shape shape)
     g_autoptr(qed_buffer) parameters = qed_buffer_copy(device, affine, sizeof *x * 2 * shape.width);
     g_autoptr(qed_buffer) rows = qed_buffer_copy(device, x, size);
     g_autoptr(qed_buffer) mix = qed_buffer_new(device, size);
-    const qed_norm norm = {backend, shape.width, 0.1F, parameters};
+    const qed_norm norm = {backend, shape.width, 0.1F, parameters, 0};
     qed_layer_norm(&norm, rows, shape.rows, (qed_mix){mix, 0.25F}, next->operand);
     qed_reference_layer_norm(x, affine, norm.epsilon, shape.rows, shape.width);
 
@@ -172,7 +174,7 @@ static qed_layer random_layer(qed_backend *backend, qed_trial_shape shape, GRand
         g_autofree float *affine = qed_random_floats(random, 2 * (size_t)width, 0.5F, 0.5F);
         made.norms[i] =
             (qed_norm){backend, width, 0.1F,
-                       qed_buffer_copy(backend->device, affine, sizeof(float[2]) * width)};
+                       qed_buffer_copy(backend->device, affine, sizeof(float[2]) * width), 0};
     }
     return made;
 }
@@ -209,4 +211,62 @@ double qed_trial_layer(qed_backend *backend, qed_trial_shape shape)
     g_autofree float *fused = run_twice(&whole, x, shape.rows, false);
     g_autofree float *stepwise = run_twice(&whole, x, shape.rows, true);
     return qed_relative_error(fused, stepwise, count) == 0 ? 0 : 1;
+}
+
+// One direction of one sequence. `gates` and `states` begin at that direction's columns.
+static void expect_states(const layer *recurrent, int units, qed_span span, bool reversed,
+                          const float *gates, float *states)
+{
+    const size_t gate_width = qed_gru_width(units, QED_DIRECTIONS * QED_GATES);
+    const size_t state_width = qed_gru_width(units, QED_DIRECTIONS);
+    g_autofree float *state = g_new0(float, recurrent->linear.inputs);
+    for (int step = 0; step < span.end - span.begin; step++) {
+        const size_t row = reversed ? span.end - 1 - step : span.begin + step;
+        g_autofree float *terms = expected_outputs(recurrent, state);
+        qed_reference_gru_step(gates + row * gate_width, terms, state, units,
+                               qed_gru_stride(units));
+        memcpy(states + row * state_width, state, sizeof *state * units);
+    }
+}
+
+double qed_trial_gru(qed_backend *backend, qed_trial_shape shape)
+{
+    enum { SEQUENCES = 8 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(6);
+    g_autoptr(qed_backend) own = qed_backend_own(backend);
+    g_autoptr(GArray) spans = g_array_new(false, false, sizeof(qed_span));
+    int rows = 0;
+    for (int i = 0; i < SEQUENCES; i++) {
+        const int length = i == 3 ? shape.rows : 1 + i % shape.rows;
+        g_array_append_vals(spans, &(qed_span){rows, rows + length}, 1);
+        rows += length;
+    }
+    const int units = shape.outputs;
+    const size_t stride = qed_gru_stride(units), room = qed_gru_room(units, SEQUENCES);
+    const size_t gate_count = (size_t)rows * qed_gru_width(units, QED_DIRECTIONS * QED_GATES);
+    const size_t count = (size_t)rows * qed_gru_width(units, QED_DIRECTIONS);
+    const qed_linear linear = {own, qed_gru_width(units, QED_GATES), qed_gru_width(units, 1), false,
+                               NULL};
+    g_autoptr(layer) ahead = layer_new(linear, 1, random);
+    g_autoptr(layer) back = layer_new(linear, 1, random);
+    g_autofree float *terms = qed_random_floats(random, gate_count, 0, 2);
+    g_autofree float *expected = g_new0(float, count);
+    for (int i = 0; i < SEQUENCES; i++) {
+        const qed_span span = g_array_index(spans, qed_span, i);
+        expect_states(ahead, units, span, false, terms, expected);
+        expect_states(back, units, span, true, terms + QED_GATES * stride, expected + stride);
+    }
+
+    qed_device *device = own->device;
+    g_autoptr(qed_buffer) gates = qed_buffer_copy(device, terms, sizeof *terms * gate_count);
+    g_autoptr(qed_buffer) states = qed_buffer_new(device, sizeof(float) * count);
+    g_autoptr(qed_buffer) operands = qed_buffer_new(device, room);
+    g_autoptr(qed_buffer) products = qed_buffer_new(device, room);
+    g_autoptr(qed_buffer) list = qed_spans_upload(device, spans).list;
+    const qed_gru gru = {
+        units, {{.forward = &ahead->linear}, {.forward = &back->linear}}, operands, products};
+    qed_gru_forward(&gru, (qed_spans){list, SEQUENCES}, gates, states);
+    g_autofree float *actual = g_new0(float, count);
+    qed_buffer_read(device, states, actual, sizeof *actual * count);
+    return qed_device_wait(device, NULL) ? qed_relative_error(actual, expected, count) : NAN;
 }

@@ -14,6 +14,9 @@ typedef double qed_trial(qed_backend *backend, qed_trial_shape shape);
 
 qed_trial qed_trial_linear, qed_trial_gelu, qed_trial_layer_norm, qed_trial_attention;
 
+// `rows` is the longest of several sequences, and `outputs` the units.
+qed_trial qed_trial_gru;
+
 // Holds a layer run in one launch to the same layer run step by step, with which it must agree
 // exactly: the error is 0 or 1. `outputs` is its inner width.
 qed_trial qed_trial_layer;

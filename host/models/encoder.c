@@ -15,7 +15,7 @@ struct qed_encoder {
 
 static qed_layer empty_layer(const qed_config *config, qed_backend *backend)
 {
-    const qed_norm norm = {backend, config->width, config->epsilon, NULL};
+    const qed_norm norm = {backend, config->width, config->epsilon, NULL, 0};
     qed_layer layer = {.norms = {norm, norm}, .head_width = config->width / config->heads};
     for (qed_linear_role role = QED_QKV; role < QED_LINEARS; role++)
         layer.linears[role] = qed_linear_for(config, backend, role);

@@ -102,7 +102,7 @@ static bool init_norm(qed_tuned_encoder *e, int index, GError **error)
             ? made->trained->adam.values
             : qed_parameters_keep(workshop->parameters,
                                   qed_buffer_copy(e->device, values, sizeof(float[2]) * width));
-    made->norm = (qed_norm){e->f32, width, e->config.epsilon, affine};
+    made->norm = (qed_norm){e->f32, width, e->config.epsilon, affine, 0};
     return true;
 }
 

@@ -34,8 +34,8 @@ static double adam_error(qed_device *device, qed_trial_shape shape, float scale)
     g_autofree double *expected_moments = g_new0(double, 2 * count);
     for (int step = 1; step <= STEPS; step++) {
         g_autoptr(twin) gradient = random_twin(device, count, step);
-        const qed_adam adam = {values->buffer, gradient->buffer, moments,
-                               (int)count,     shape.width,      scale * PENALTY};
+        const qed_adam adam = {values->buffer, gradient->buffer, moments, (int)count,
+                               shape.width,    scale * PENALTY,  false};
         qed_adam_step(device, &adam, scale, RATE, step);
         for (size_t i = 0; i < count; i++) {
             const double pull = (int)i < adam.penalised ? adam.penalty * values->host[i] : 0;

@@ -142,7 +142,7 @@ static double norm_backward_error(qed_backend *backend, qed_extent extent, float
     g_autoptr(twin) d_mix = random_matrix(extent, 3);
     g_autoptr(twin) d_x = random_matrix(extent, 4);
     g_autoptr(twin) affine = random_twin(extent.device, 2 * (size_t)extent.width, 5);
-    const qed_norm norm = {backend, extent.width, 0.1F, affine->buffer};
+    const qed_norm norm = {backend, extent.width, 0.1F, affine->buffer, 0};
     qed_layer_norm_backward(&norm, x->buffer, extent.rows, d->buffer,
                             (qed_mix){mix_weight != 0 ? d_mix->buffer : NULL, mix_weight},
                             d_x->buffer);
