@@ -1,6 +1,6 @@
 #include "host/align/aligner.h"
 
-#include "host/align/lexicon.h"
+#include "host/align/dictionary.h"
 #include "host/base/work.h"
 
 #include <math.h>
@@ -22,6 +22,8 @@ struct qed_aligner {
     GArray *sizes, *cells; // of the training pairs, one after the other
     // For each lexicon entry, the probability of its word on that side, given the other.
     float *probabilities[QED_SIDES];
+    float *counts[QED_SIDES]; // and how often that word chose the other
+    GBytes *dictionary;       // in the place of the lexicon, for an aligner that was stored
 };
 
 // A sentence pair as one direction sees it: each word of one side chooses a word of the other.
@@ -130,7 +132,8 @@ static bool train_direction(void *context, size_t side, G_GNUC_UNUSED size_t end
     for (guint i = 0; i < entries; i++)
         probabilities[i] = i == QED_UNSEEN_PAIR ? LEAST_PROBABILITY : 1;
     for (int round = 0; round < ROUNDS; round++) {
-        g_autofree float *counts = g_new0(float, entries);
+        g_free(aligner->counts[side]);
+        float *counts = aligner->counts[side] = g_new0(float, entries);
         count_expected_links(aligner, side, counts);
         estimate_probabilities(aligner, side, counts);
     }
@@ -153,8 +156,11 @@ void qed_aligner_free(qed_aligner *aligner)
     qed_lexicon_clear(&aligner->lexicon);
     g_array_unref(aligner->sizes);
     g_array_unref(aligner->cells);
-    for (int side = 0; side < QED_SIDES; side++)
+    for (int side = 0; side < QED_SIDES; side++) {
         g_free(aligner->probabilities[side]);
+        g_free(aligner->counts[side]);
+    }
+    g_clear_pointer(&aligner->dictionary, g_bytes_unref);
     g_free(aligner);
 }
 
@@ -167,8 +173,8 @@ void qed_aligner_add(qed_aligner *aligner, const qed_sentence *src, const qed_se
         return;
     g_array_append_val(aligner->sizes, size);
     g_array_set_size(aligner->cells, used + count_cells(size));
-    qed_lexicon_learn(&aligner->lexicon, src, target,
-                      &g_array_index(aligner->cells, uint32_t, used));
+    qed_lexicon_find(&aligner->lexicon, src, target, true,
+                     &g_array_index(aligner->cells, uint32_t, used));
 }
 
 void qed_aligner_train(qed_aligner *aligner, unsigned threads)
@@ -176,9 +182,33 @@ void qed_aligner_train(qed_aligner *aligner, unsigned threads)
     qed_share_work(train_direction, aligner, QED_SIDES, 1, threads, NULL);
 }
 
+GBytes *qed_aligner_save(const qed_aligner *aligner, size_t most_entries)
+{
+    const GArray *entries = aligner->lexicon.entries;
+    g_autofree float *evidence = g_new(float, entries->len);
+    for (guint i = 0; i < entries->len; i++) {
+        const uint32_t *words = g_array_index(entries, qed_lexicon_entry, i).words;
+        evidence[i] = MAX(aligner->counts[0][i], aligner->counts[1][i]) -
+                      (words[0] == words[1] ? TWIN_BONUS : 0);
+    }
+    return qed_dictionary_new(&aligner->lexicon, aligner->probabilities, evidence, most_entries);
+}
+
+qed_aligner *qed_aligner_open(GBytes *saved)
+{
+    qed_aligner *aligner = qed_aligner_new();
+    aligner->dictionary = g_bytes_ref(saved);
+    for (int side = 0; side < QED_SIDES; side++) {
+        aligner->probabilities[side] = g_new(float, QED_PROBABILITY_CODES);
+        for (unsigned code = 0; code < QED_PROBABILITY_CODES; code++)
+            aligner->probabilities[side][code] = qed_probability_of_code(code);
+    }
+    return aligner;
+}
+
 // Gives each word of `side` its likeliest partner, counted from 0, or -1 for none.
 static void choose_partners(const qed_aligner *aligner, const uint32_t *cells, pair_size size,
-                            size_t side, int *partners)
+                            size_t side, int *partners, float *probabilities)
 {
     direction view;
     float weights[LONGEST_PIECE + 1];
@@ -189,23 +219,50 @@ static void choose_partners(const qed_aligner *aligner, const uint32_t *cells, p
         for (int i = 1; i <= view.candidates; i++)
             best = weights[i] > weights[best] ? i : best;
         partners[chooser - 1] = best - 1;
+        probabilities[chooser - 1] = best ? view.probabilities[entry_at(&view, chooser, best)] : 0;
     }
 }
 
-static GArray *align_piece(const qed_aligner *aligner, const qed_sentence *src,
-                           const qed_sentence *target)
+// One of the pieces that a long pair is cut into.
+typedef struct {
+    const qed_sentence *words[QED_SIDES];
+    unsigned starts[QED_SIDES];
+} pair_piece;
+
+static void align_piece(const qed_aligner *aligner, pair_piece piece, GArray *links,
+                        qed_choice *const choices[QED_SIDES])
 {
+    const qed_sentence *src = piece.words[QED_SOURCE_SIDE], *target = piece.words[QED_TARGET_SIDE];
     const pair_size size = {{(int)src->count, (int)target->count}};
-    g_autofree uint32_t *cells = g_new(uint32_t, count_cells(size));
-    qed_lexicon_look_up(&aligner->lexicon, src, target, cells);
+    g_autofree uint32_t *room = g_new(uint32_t, QED_SIDES * count_cells(size));
+    uint32_t *const cells[QED_SIDES] = {room, room + (aligner->dictionary ? count_cells(size) : 0)};
+    if (aligner->dictionary)
+        qed_dictionary_find(aligner->dictionary, src, target, cells);
+    else
+        qed_lexicon_find((qed_lexicon *)&aligner->lexicon, src, target, false, room);
+
     int partners[QED_SIDES][LONGEST_PIECE];
-    for (size_t side = 0; side < QED_SIDES; side++)
-        choose_partners(aligner, cells, size, side, partners[side]);
-    return qed_join_directions(partners[QED_SOURCE_SIDE], size.counts[QED_SOURCE_SIDE],
-                               partners[QED_TARGET_SIDE], size.counts[QED_TARGET_SIDE]);
+    float probabilities[LONGEST_PIECE];
+    for (size_t side = 0; side < QED_SIDES; side++) {
+        choose_partners(aligner, cells[side], size, side, partners[side], probabilities);
+        for (int i = 0; choices && i < size.counts[side]; i++)
+            choices[side][piece.starts[side] + i] = (qed_choice){
+                partners[side][i] < 0 ? -1 : partners[side][i] + (int)piece.starts[!side],
+                probabilities[i]};
+    }
+    g_autoptr(GArray) found =
+        qed_join_directions(partners[QED_SOURCE_SIDE], size.counts[QED_SOURCE_SIDE],
+                            partners[QED_TARGET_SIDE], size.counts[QED_TARGET_SIDE]);
+    for (guint i = 0; i < found->len; i++) {
+        qed_link link = g_array_index(found, qed_link, i);
+        link.src += piece.starts[QED_SOURCE_SIDE];
+        link.target += piece.starts[QED_TARGET_SIDE];
+        g_array_append_val(links, link);
+    }
 }
 
-GArray *qed_align(const qed_aligner *aligner, const qed_sentence *src, const qed_sentence *target)
+GArray *qed_align_with_choices(const qed_aligner *aligner, const qed_sentence *src,
+                               const qed_sentence *target, qed_choice *const choices[QED_SIDES])
 {
     GArray *links = g_array_new(false, false, sizeof(qed_link));
     const unsigned pieces = qed_count_pieces(src, target, LONGEST_PIECE);
@@ -214,13 +271,13 @@ GArray *qed_align(const qed_aligner *aligner, const qed_sentence *src, const qed
         g_autoptr(qed_sentence) src_piece = qed_sentence_piece(src, piece, pieces, &src_start);
         g_autoptr(qed_sentence) target_piece =
             qed_sentence_piece(target, piece, pieces, &target_start);
-        g_autoptr(GArray) found = align_piece(aligner, src_piece, target_piece);
-        for (guint i = 0; i < found->len; i++) {
-            qed_link link = g_array_index(found, qed_link, i);
-            link.src += src_start;
-            link.target += target_start;
-            g_array_append_val(links, link);
-        }
+        align_piece(aligner, (pair_piece){{src_piece, target_piece}, {src_start, target_start}},
+                    links, choices);
     }
     return links;
+}
+
+GArray *qed_align(const qed_aligner *aligner, const qed_sentence *src, const qed_sentence *target)
+{
+    return qed_align_with_choices(aligner, src, target, NULL);
 }

@@ -18,5 +18,19 @@ void qed_aligner_add(qed_aligner *aligner, const qed_sentence *src, const qed_se
 // The result does not depend on `threads`, where 0 means one a core.
 void qed_aligner_train(qed_aligner *aligner, unsigned threads);
 
+// A trained aligner in few bytes, and one that only aligns, made from those.
+GBytes *qed_aligner_save(const qed_aligner *aligner, size_t most_entries);
+qed_aligner *qed_aligner_open(GBytes *saved);
+
 // Returns a new array of qed_link, ordered by source word and then by target word.
 GArray *qed_align(const qed_aligner *aligner, const qed_sentence *src, const qed_sentence *target);
+
+// What one direction made of a word.
+typedef struct {
+    int partner;       // on the other side, or -1
+    float probability; // of the word, given that one
+} qed_choice;
+
+// Also fills in a choice for each word of each side.
+GArray *qed_align_with_choices(const qed_aligner *aligner, const qed_sentence *src,
+                               const qed_sentence *target, qed_choice *const choices[QED_SIDES]);

@@ -14,7 +14,8 @@ typedef struct {
 } qed_lexicon_entry;
 
 typedef struct {
-    GHashTable *ids;     // from stem to word id
+    GHashTable *ids;     // from a stem's key to word id
+    GArray *stems;       // of uint64_t: and back
     GPtrArray *partners; // for each word id, a table from target word id to entry
     GArray *entries;     // of qed_lexicon_entry
 } qed_lexicon;
@@ -22,9 +23,10 @@ typedef struct {
 void qed_lexicon_init(qed_lexicon *lexicon);
 void qed_lexicon_clear(qed_lexicon *lexicon);
 
-// Both write the entry of each source word with each target word to `cells`, a row a source word.
-// The empty word has the first row and the first column.
-void qed_lexicon_learn(qed_lexicon *lexicon, const qed_sentence *src, const qed_sentence *target,
-                       uint32_t *cells);
-void qed_lexicon_look_up(const qed_lexicon *lexicon, const qed_sentence *src,
-                         const qed_sentence *target, uint32_t *cells);
+// Returns the keys of the words' stems, after the empty word's.
+uint64_t *qed_find_stems(const qed_sentence *sentence);
+
+// Writes the entry of each source word with each target word to `cells`, a row a source word. The
+// empty word has the first row and the first column. Only with `learn` does the lexicon change.
+void qed_lexicon_find(qed_lexicon *lexicon, const qed_sentence *src, const qed_sentence *target,
+                      bool learn, uint32_t *cells);

@@ -12,7 +12,7 @@ typedef struct {
 } qed_link;
 
 // Reads blank-separated "i-j" pairs for sentences of the given lengths into a new array of
-// qed_link. The caller adds file and line to an error.
+// qed_link, ordered by source word. The caller adds file and line to an error.
 GArray *qed_parse_links(const char *text, unsigned src_count, unsigned target_count,
                         GError **error);
 

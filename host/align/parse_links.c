@@ -17,6 +17,13 @@ static bool parse_link(const char *pair, unsigned src_count, unsigned target_cou
     return true;
 }
 
+static int by_source(const void *left, const void *right)
+{
+    const qed_link *a = left, *b = right;
+    return a->src != b->src ? (a->src > b->src) - (a->src < b->src)
+                            : (a->target > b->target) - (a->target < b->target);
+}
+
 GArray *qed_parse_links(const char *text, unsigned src_count, unsigned target_count, GError **error)
 {
     g_autoptr(GArray) links = g_array_new(false, false, sizeof(qed_link));
@@ -29,5 +36,6 @@ GArray *qed_parse_links(const char *text, unsigned src_count, unsigned target_co
             return NULL;
         g_array_append_val(links, link);
     }
+    g_array_sort(links, by_source);
     return g_steal_pointer(&links);
 }

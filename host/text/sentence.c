@@ -26,9 +26,8 @@ qed_sentence *qed_sentence_new(const char *const *words, unsigned count)
     return pack(append_words(g_string_new(NULL), words, count), count);
 }
 
-qed_sentence *qed_sentence_split(qed_splitter *splitter, const char *text)
+qed_sentence *qed_sentence_of(const char *text, const GArray *words)
 {
-    g_autoptr(GArray) words = qed_split_words(splitter, text);
     GString *packed = g_string_new(NULL);
     for (guint i = 0; i < words->len; i++) {
         const qed_word word = g_array_index(words, qed_word, i);
@@ -36,6 +35,32 @@ qed_sentence *qed_sentence_split(qed_splitter *splitter, const char *text)
         g_string_append_c(packed, '\0');
     }
     return pack(packed, words->len);
+}
+
+qed_sentence *qed_sentence_split(qed_splitter *splitter, const char *text)
+{
+    g_autoptr(GArray) words = qed_split_words(splitter, text);
+    return qed_sentence_of(text, words);
+}
+
+static bool has_combining_mark(const char *word)
+{
+    for (; *word; word = g_utf8_next_char(word))
+        if (*word & 0x80 && g_unichar_combining_class(g_utf8_get_char(word)) != 0)
+            return true;
+    return false;
+}
+
+qed_sentence *qed_sentence_compose(const qed_sentence *sentence)
+{
+    GString *packed = g_string_new(NULL);
+    for (unsigned i = 0; i < sentence->count; i++) {
+        const char *word = sentence->words[i];
+        g_autofree char *composed =
+            has_combining_mark(word) ? g_utf8_normalize(word, -1, G_NORMALIZE_NFC) : NULL;
+        append_words(packed, composed ? (const char **)&composed : &word, 1);
+    }
+    return pack(packed, sentence->count);
 }
 
 qed_sentence *qed_sentence_map(const qed_sentence *sentence, gunichar (*map)(gunichar))

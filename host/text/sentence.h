@@ -11,7 +11,12 @@ typedef struct {
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_sentence, g_free)
 
 qed_sentence *qed_sentence_new(const char *const *words, unsigned count);
+// `words` is an array of qed_word.
+qed_sentence *qed_sentence_of(const char *text, const GArray *words);
 qed_sentence *qed_sentence_split(qed_splitter *splitter, const char *text);
+
+// With accents joined to their letters, where Unicode has one character for both.
+qed_sentence *qed_sentence_compose(const qed_sentence *sentence);
 
 // With each character replaced by what `map` makes of it, or left out if that is 0.
 qed_sentence *qed_sentence_map(const qed_sentence *sentence, gunichar (*map)(gunichar));

@@ -88,7 +88,7 @@ static void assert_unparsed(const char *text, const char *message)
 
 static void links_are_parsed_and_checked(G_GNUC_UNUSED void **state)
 {
-    assert_links(qed_parse_links(" 1-2\t 0-0 ", 2, 3, NULL), "1-2 0-0");
+    assert_links(qed_parse_links(" 1-2\t 0-0 ", 2, 3, NULL), "0-0 1-2");
     assert_links(qed_parse_links("", 0, 0, NULL), "");
     assert_unparsed("0-0 2-1", "the link 2-1 is out of range: the sentences have 2 and 3 words");
     assert_unparsed("1-3", "out of range");
