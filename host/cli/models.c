@@ -14,8 +14,13 @@ static const qed_usage usage = {
     .max_operands = G_MAXINT,
 };
 
-static void print_encoder(const char *model, const qed_encoder_pin *pin)
+static void print_encoder(const char *model, const qed_member *member)
 {
+    if (member->architecture == QED_CEQE) {
+        printf("  encoder    none: CEQE is complete as it is\n");
+        return;
+    }
+    const qed_encoder_pin *pin = &member->encoder;
     g_autofree char *folder = qed_hub_locate(pin->name, pin->revision, NULL);
     printf("  encoder    %s", pin->name);
     if (!folder && pin->revision)
@@ -27,12 +32,13 @@ static void print_encoder(const char *model, const qed_encoder_pin *pin)
 
 static void print_model(const char *name, const qed_model *model)
 {
-    printf("%s%s\n  languages ", name, strcmp(name, QED_DEFAULT_MODEL) == 0 ? " (default)" : "");
+    printf("%s%s\n  languages ", name,
+           strcmp(name, qed_default_model(NULL)) == 0 ? " (default)" : "");
     for (unsigned i = 0; i < model->pairs->len; i++)
         printf(" %s", (const char *)model->pairs->pdata[i]);
     printf("%s\n", model->pairs->len > 0 ? "" : " not stated");
     for (unsigned i = 0; i < model->members->len; i++)
-        print_encoder(name, &((const qed_member *)model->members->pdata[i])->encoder);
+        print_encoder(name, model->members->pdata[i]);
     for (int precision = 0; precision < QED_PRECISIONS; precision++) {
         const qed_fidelity *f = &model->fidelity[precision];
         if (f->pairs > 0)

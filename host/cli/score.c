@@ -1,8 +1,10 @@
+#include "host/cli/annotation_options.h"
 #include "host/cli/commands.h"
 #include "host/cli/compute.h"
 #include "host/formats/writer.h"
 #include "host/models/store.h"
 
+#include <string.h>
 #include <unistd.h>
 
 static const qed_usage usage = {
@@ -23,6 +25,7 @@ static const qed_usage usage = {
 typedef struct {
     char **models;
     char *src, *mt, *out, *format, *encoding, *on_error, *langs;
+    char *annotations[QED_ANNOTATION_FILES];
     gboolean pretokenized;
     qed_compute_options compute;
 } settings;
@@ -33,6 +36,8 @@ static void settings_clear(settings *s)
     char *texts[] = {s->src, s->mt, s->out, s->format, s->encoding, s->on_error, s->langs};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
+    for (int i = 0; i < QED_ANNOTATION_FILES; i++)
+        g_free(s->annotations[i]);
     qed_compute_options_clear(&s->compute);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(settings, settings_clear)
@@ -59,6 +64,7 @@ static bool parse(settings *s, int argc, char **argv, qed_input *input, GError *
          "Of the input (default: UTF-8, or what a byte-order mark says)", "NAME"},
         {"on-error", 0, 0, G_OPTION_ARG_STRING, &s->on_error,
          "At a bad line: stop (default), or flag its row and go on", "WHAT"},
+        QED_ANNOTATION_ENTRIES(s->annotations),
         {0},
     };
     int flag = 0;
@@ -77,6 +83,7 @@ static bool parse(settings *s, int argc, char **argv, qed_input *input, GError *
         .encoding = s->encoding,
         .flag_bad_rows = flag,
     };
+    memcpy(input->annotation_paths, s->annotations, sizeof s->annotations);
     return true;
 }
 
@@ -133,9 +140,9 @@ bool qed_command_score(int argc, char **argv, GError **error)
         reader ? qed_writer_open(&(qed_output){s.out, s.format, &input}, error) : NULL;
     if (!writer || !qed_compute_open(&s.compute, error))
         return false;
-    g_autoptr(GPtrArray) models =
-        qed_models_open(s.models ? s.models : (char *[]){QED_DEFAULT_MODEL, NULL}, error);
-    if (!models)
+    g_autoptr(GPtrArray) models = qed_models_open(
+        s.models ? s.models : (char *[]){(char *)qed_default_model(qed_console()), NULL}, error);
+    if (!models || !qed_check_annotations(&input, s.pretokenized, models, error))
         return false;
 
     stream rows = {reader, NULL, writer, 0, 0, !s.out && isatty(STDOUT_FILENO)};

@@ -7,6 +7,7 @@
 
 struct qed_reader {
     qed_source source;
+    qed_annotation_reader *annotations;
     bool flag_bad_rows;
     size_t rows;
     // What qed_reader_would_wait() has read ahead; QED_STEP_AGAIN if nothing.
@@ -68,7 +69,10 @@ qed_reader *qed_reader_open(const qed_input *input, GError **error)
         qed_lines_open(input->path ? input->path : input->src_path, input->encoding, error);
     const bool started = source->lines && (input->path ? choose_format(source, input->path, error)
                                                        : qed_parallel_start(source, input, error));
-    return started ? g_steal_pointer(&reader) : NULL;
+    if (started)
+        reader->annotations =
+            qed_annotation_reader_open(input->annotation_paths, input->encoding, error);
+    return reader->annotations ? g_steal_pointer(&reader) : NULL;
 }
 
 void qed_reader_free(qed_reader *reader)
@@ -78,6 +82,7 @@ void qed_reader_free(qed_reader *reader)
     if (reader->source.state)
         reader->source.format->free_state(reader->source.state);
     qed_lines_free(reader->source.lines);
+    qed_annotation_reader_free(reader->annotations);
     qed_segment_clear(&reader->row);
     g_clear_error(&reader->failure);
     g_free(reader);
@@ -114,11 +119,17 @@ qed_read qed_reader_next(qed_reader *reader, qed_segment *segment, GError **erro
     read_ahead(reader, true);
     if (reader->ahead == QED_STEP_FAILED)
         g_propagate_error(error, g_error_copy(reader->failure));
+    if (reader->ahead == QED_STEP_END && !qed_annotation_reader_finish(reader->annotations, error))
+        return QED_READ_FAILED;
     if (reader->ahead != QED_STEP_ROW)
         return (qed_read)reader->ahead;
-    *segment = reader->row;
-    fill_in(segment, ++reader->rows);
-    reader->row = (qed_segment){0};
+    qed_segment *row = &reader->row;
+    fill_in(row, ++reader->rows);
+    if (!qed_annotation_reader_next(reader->annotations, row->src, row->mt, &row->annotations,
+                                    error))
+        return QED_READ_FAILED;
+    *segment = *row;
+    *row = (qed_segment){0};
     reader->ahead = QED_STEP_AGAIN;
     return QED_READ_ROW;
 }

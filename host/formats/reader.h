@@ -10,6 +10,7 @@ typedef struct {
     const char *src_path, *mt_path;
     const char *encoding; // NULL: UTF-8. A byte-order mark overrides it.
     bool flag_bad_rows;   // a bad row yields a segment with a `problem` instead of an error
+    char *annotation_paths[QED_ANNOTATION_FILES]; // any may be NULL; for blank-separated words
 } qed_input;
 
 typedef struct qed_reader qed_reader;

@@ -5,8 +5,9 @@
 #include <math.h>
 #include <string.h>
 
-typedef enum { SRC, MT, TAGS, SOURCE_TAGS, HTER, FILE_KINDS } file_kind;
-static const char *const endings[FILE_KINDS] = {".src", ".mt", ".tags", ".source_tags", ".hter"};
+typedef enum { SRC, MT, TAGS, SOURCE_TAGS, HTER, PE, REF, FILE_KINDS } file_kind;
+static const char *const endings[FILE_KINDS] = {".src",  ".mt", ".tags", ".source_tags",
+                                                ".hter", ".pe", ".ref"};
 
 static const char UNSCORED[] = "'qed score --on-error flag' writes that for a row it could not "
                                "score: mend the row, or take it out of every file";
@@ -38,6 +39,8 @@ void qed_example_clear(qed_example *example)
 {
     g_free(example->src);
     g_free(example->mt);
+    g_free(example->pe);
+    g_free(example->ref);
     for (int kind = 0; kind < QED_TAG_KINDS; kind++)
         if (example->tags[kind])
             g_byte_array_unref(example->tags[kind]);
@@ -57,7 +60,7 @@ static bool open_file(qed_wmt_set *set, const char *prefix, file_kind kind, bool
 
 static bool open_files(qed_wmt_set *set, const char *prefix, GError **error)
 {
-    for (file_kind kind = TAGS; kind < FILE_KINDS; kind++)
+    for (file_kind kind = TAGS; kind <= (set->use == QED_WMT_STUDY ? REF : HTER); kind++)
         if (!open_file(set, prefix, kind, false, error))
             return false;
     if (!set->files[TAGS].lines && !set->files[SOURCE_TAGS].lines && !set->files[HTER].lines)
@@ -65,7 +68,7 @@ static bool open_files(qed_wmt_set *set, const char *prefix, GError **error)
                         "found none of %s.hter, %s.tags and %s.source_tags; name a set by its "
                         "path without the ending",
                         prefix, prefix, prefix);
-    const bool needs_text = set->use == QED_WMT_TRAINING;
+    const bool needs_text = set->use != QED_WMT_EVALUATION;
     return open_file(set, prefix, SRC, needs_text, error) &&
            open_file(set, prefix, MT, needs_text, error);
 }
@@ -135,7 +138,7 @@ static bool take_hter(const qed_wmt_set *set, float *hter, GError **error)
         return fail_at(file, error, "the HTER is nan; %s", UNSCORED);
     if (end == text || *end || isinf(*hter))
         return fail_at(file, error, "expected one finite number, found '%s'", text);
-    if (set->use == QED_WMT_TRAINING && (*hter < 0 || *hter > 1))
+    if (set->use != QED_WMT_EVALUATION && (*hter < 0 || *hter > 1))
         return fail_at(file, error, "the HTER %s is not within 0 to 1", text);
     return true;
 }
@@ -215,6 +218,8 @@ static bool take_example(qed_wmt_set *set, size_t line, word_counts *counts, qed
     *example = (qed_example){.line = line, .hter = NAN};
     example->src = take_text(set, &files[SRC], &counts->src);
     example->mt = take_text(set, &files[MT], &counts->mt);
+    example->pe = g_strdup(files[PE].line.text);
+    example->ref = g_strdup(files[REF].line.text);
     if ((!files[HTER].lines || take_hter(set, &example->hter, error)) &&
         (!files[TAGS].lines || take_target_tags(set, &counts->mt, example, error)) &&
         (!files[SOURCE_TAGS].lines || take_source_tags(set, &counts->src, example, error)))

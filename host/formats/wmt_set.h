@@ -9,6 +9,7 @@
 typedef struct {
     size_t line;
     char *src, *mt; // blank-separated words
+    char *pe, *ref; // only for a study: the post-edit, and a translation of its own as raw text
     float hter;
     GByteArray *tags[QED_TAG_KINDS]; // 1 for BAD
     qed_annotations *annotations;    // for whoever reads the set to fill in
@@ -19,6 +20,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(qed_example, qed_example_clear)
 
 typedef enum {
     QED_WMT_TRAINING,   // needs the text and some label; HTER lies within 0 to 1
+    QED_WMT_STUDY,      // the same, with PREFIX.pe and .ref if they are there
     QED_WMT_EVALUATION, // needs only some label; HTER is any finite number
 } qed_wmt_use;
 

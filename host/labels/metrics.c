@@ -129,8 +129,8 @@ static double pooled_mcc(qed_confusion sum, const qed_confusion *more)
     return qed_mcc(&sum);
 }
 
-float qed_best_threshold(const float *p_bad, const uint8_t *gold, size_t count,
-                         const qed_confusion *pool)
+float qed_best_threshold(qed_tag_metric *metric, const float *p_bad, const uint8_t *gold,
+                         size_t count, const qed_confusion *pool)
 {
     g_autofree ranked *sorted = sort_ascending(p_bad, count);
     qed_confusion confusion = {0};
@@ -144,9 +144,9 @@ float qed_best_threshold(const float *p_bad, const uint8_t *gold, size_t count,
         uint64_t *row = confusion.count[gold[sorted[i].index] != 0];
         row[1]--;
         row[0]++;
-        const double mcc = qed_mcc(&confusion) + (pool ? pooled_mcc(confusion, pool) : 0);
-        if (sorted[i].value < sorted[i + 1].value && mcc > best) {
-            best = mcc;
+        const double score = metric(&confusion) + (pool ? pooled_mcc(confusion, pool) : 0);
+        if (sorted[i].value < sorted[i + 1].value && score > best) {
+            best = score;
             threshold = threshold_between(sorted[i].value, sorted[i + 1].value);
         }
     }

@@ -12,7 +12,7 @@ qed_batch *qed_batch_new(qed_device *device, int capacity, int width, qed_poolin
         .starts = g_array_new(false, false, sizeof(int32_t)),
         .blocks = g_array_new(false, false, sizeof(qed_query_block)),
         .pooled = g_array_new(false, false, sizeof(int32_t[2])),
-        .inputs = g_new(float, inputs),
+        .inputs = g_new0(float, inputs),
         .tag_logits = g_new(float, (size_t)capacity *QED_TAG_KINDS),
         .hter = g_new(float, windows),
         .hidden = qed_buffer_new(device, sizeof(float) * inputs),

@@ -63,14 +63,9 @@ static bool parse_outputs(const json_t *outputs, qed_member *member, GError **er
     return is_list("outputs", outputs, error);
 }
 
-static bool parse_numbers(json_t *mix, json_t *thresholds, qed_member *member, GError **error)
+static bool parse_thresholds(json_t *thresholds, qed_member *member, GError **error)
 {
     double numbers[QED_TAG_KINDS];
-    for (size_t i = 0; i < json_array_size(mix); i++) {
-        if (!unpack(json_array_get(mix, i), error, "F", numbers))
-            return false;
-        g_array_append_vals(member->layer_mix, &(float){(float)numbers[0]}, 1);
-    }
     if (!unpack(thresholds, error, "{s:F, s:F, s:F}", qed_output_names[0], &numbers[0],
                 qed_output_names[1], &numbers[1], qed_output_names[2], &numbers[2]))
         return false;
@@ -80,31 +75,64 @@ static bool parse_numbers(json_t *mix, json_t *thresholds, qed_member *member, G
                             qed_output_names[kind]);
         member->thresholds[kind] = (float)numbers[kind];
     }
-    return is_list("layer_mix", mix, error);
+    return true;
 }
 
-static bool parse_member(json_t *value, qed_member *member, GError **error)
+static bool parse_bering(json_t *value, qed_member *member, GError **error)
 {
-    const char *architecture = NULL, *template = NULL, *pooling = NULL, *file = NULL,
-               *sha256 = NULL;
-    json_t *outputs = NULL, *encoder = NULL, *mix = NULL, *thresholds = NULL;
-    if (!unpack(value, error, "{s:s, s:o, s:o, s:s, s:o, s:s, s:o, s:{s:s, s:s}}", "architecture",
-                &architecture, "outputs", &outputs, "encoder", &encoder, "template", &template,
-                "layer_mix", &mix, "pooling", &pooling, "thresholds", &thresholds, "weights",
-                "file", &file, "sha256", &sha256) ||
-        choose("architecture", architecture, (const char *[]){"bering"}, 1, error) < 0)
+    const char *template = NULL, *pooling = NULL;
+    json_t *encoder = NULL, *mix = NULL;
+    if (!unpack(value, error, "{s:o, s:s, s:o, s:s}", "encoder", &encoder, "template", &template,
+                "layer_mix", &mix, "pooling", &pooling))
         return false;
-    if (strchr(file, '/'))
-        return qed_fail(error, QED_ERROR_MODEL, "the weights '%s' are not a plain file name", file);
+    for (size_t i = 0; i < json_array_size(mix); i++) {
+        double weight = 0;
+        if (!unpack(json_array_get(mix, i), error, "F", &weight))
+            return false;
+        g_array_append_vals(member->layer_mix, &(float){(float)weight}, 1);
+    }
     member->template = g_strdup(template);
-    member->weights_file = g_strdup(file);
-    member->weights_sha256 = g_strdup(sha256);
     const int pooled = choose("pooling", pooling, qed_pooling_names, QED_POOLINGS, error);
     member->pooling = (qed_pooling)MAX(pooled, 0);
     qed_template parsed;
     return pooled >= 0 && qed_template_parse(template, &parsed, error) &&
-           parse_outputs(outputs, member, error) && parse_pin(encoder, &member->encoder, error) &&
-           parse_numbers(mix, thresholds, member, error);
+           is_list("layer_mix", mix, error) && parse_pin(encoder, &member->encoder, error);
+}
+
+static bool parse_ceqe(json_t *value, qed_member *member, GError **error)
+{
+    for (const qed_ceqe_setting *s = qed_ceqe_settings; s < qed_ceqe_settings + QED_CEQE_SETTINGS;
+         s++) {
+        if (!unpack(value, error, "{s:i *}", s->name,
+                    G_STRUCT_MEMBER_P(&member->design, s->offset)))
+            return false;
+        json_object_del(value, s->name);
+    }
+    return unpack(value, error, "{}") &&
+           qed_ceqe_design_check(&member->design, QED_ERROR_MODEL, error);
+}
+
+static bool parse_member(json_t *value, qed_member *member, GError **error)
+{
+    static const char *const common[] = {"architecture", "outputs", "thresholds", "weights"};
+    const char *name = NULL, *file = NULL, *sha256 = NULL;
+    json_t *outputs = NULL, *thresholds = NULL;
+    if (!unpack(value, error, "{s:s, s:o, s:o, s:{s:s, s:s} *}", common[0], &name, common[1],
+                &outputs, common[2], &thresholds, common[3], "file", &file, "sha256", &sha256))
+        return false;
+    if (strchr(file, '/'))
+        return qed_fail(error, QED_ERROR_MODEL, "the weights '%s' are not a plain file name", file);
+    member->weights_file = g_strdup(file);
+    member->weights_sha256 = g_strdup(sha256);
+    const int architecture =
+        choose("architecture", name, qed_architecture_names, QED_ARCHITECTURES, error);
+    member->architecture = (qed_architecture)MAX(architecture, 0);
+    g_autoptr(json_t) rest = json_copy(value);
+    for (size_t i = 0; i < G_N_ELEMENTS(common); i++)
+        json_object_del(rest, common[i]);
+    return architecture >= 0 &&
+           (architecture == QED_CEQE ? parse_ceqe : parse_bering)(rest, member, error) &&
+           parse_outputs(outputs, member, error) && parse_thresholds(thresholds, member, error);
 }
 
 static bool parse_fidelity(json_t *all, qed_model *model, GError **error)
@@ -165,24 +193,46 @@ qed_model *qed_manifest_parse(json_t *manifest, GError **error)
     return sound ? g_steal_pointer(&model) : NULL;
 }
 
+static json_t *bering_json(const qed_member *member)
+{
+    json_t *mix = json_array();
+    for (unsigned i = 0; i < member->layer_mix->len; i++)
+        json_array_append_new(mix, json_real(g_array_index(member->layer_mix, float, i)));
+    const qed_encoder_pin *pin = &member->encoder;
+    return json_pack("{s:{s:s, s:s*, s:O}, s:s, s:o, s:s}", "encoder", "name", pin->name,
+                     "revision", pin->revision, "sha256", pin->sha256, "template", member->template,
+                     "layer_mix", mix, "pooling", qed_pooling_names[member->pooling]);
+}
+
+static json_t *ceqe_json(const qed_member *member)
+{
+    json_t *design = json_object();
+    for (const qed_ceqe_setting *s = qed_ceqe_settings; s < qed_ceqe_settings + QED_CEQE_SETTINGS;
+         s++)
+        json_object_set_new(design, s->name,
+                            json_integer(G_STRUCT_MEMBER(int, &member->design, s->offset)));
+    return design;
+}
+
+// NULL if a name is not UTF-8.
 static json_t *member_json(const qed_member *member)
 {
-    json_t *outputs = json_array(), *mix = json_array(), *thresholds = json_object();
+    json_t *outputs = json_array(), *thresholds = json_object();
     for (int output = 0; output < QED_OUTPUTS; output++)
         if (member->supplies[output])
             json_array_append_new(outputs, json_string(qed_output_names[output]));
-    for (unsigned i = 0; i < member->layer_mix->len; i++)
-        json_array_append_new(mix, json_real(g_array_index(member->layer_mix, float, i)));
     for (int kind = 0; kind < QED_TAG_KINDS; kind++)
         json_object_set_new(thresholds, qed_output_names[kind],
                             json_real(member->thresholds[kind]));
-    const qed_encoder_pin *pin = &member->encoder;
-    return json_pack("{s:s, s:o, s:{s:s, s:s*, s:O}, s:s, s:o, s:s, s:o, s:{s:s, s:s}}",
-                     "architecture", "bering", "outputs", outputs, "encoder", "name", pin->name,
-                     "revision", pin->revision, "sha256", pin->sha256, "template", member->template,
-                     "layer_mix", mix, "pooling", qed_pooling_names[member->pooling], "thresholds",
-                     thresholds, "weights", "file", member->weights_file, "sha256",
-                     member->weights_sha256);
+    g_autoptr(json_t) all =
+        json_pack("{s:s, s:o}", "architecture", qed_architecture_names[member->architecture],
+                  "outputs", outputs);
+    const int failed = json_object_update_new(
+        all, (member->architecture == QED_CEQE ? ceqe_json : bering_json)(member));
+    json_object_update_new(all, json_pack("{s:o, s:{s:s, s:s}}", "thresholds", thresholds,
+                                          "weights", "file", member->weights_file, "sha256",
+                                          member->weights_sha256));
+    return failed ? NULL : g_steal_pointer(&all);
 }
 
 json_t *qed_manifest_of(const qed_model *model)

@@ -1,5 +1,8 @@
 #include "host/models/model.h"
 
+#include "host/models/ceqe_windows.h"
+
+const char *const qed_architecture_names[QED_ARCHITECTURES] = {"bering", "ceqe"};
 const char *const qed_output_names[QED_OUTPUTS] = {"words", "gaps", "source", "hter"};
 const char *const qed_pooling_names[QED_POOLINGS] = {"mean", "first"};
 
@@ -7,6 +10,16 @@ bool qed_within_budget(const qed_fidelity *fidelity)
 {
     return fidelity->pairs > 0 && fidelity->hter_difference <= 0.005 &&
            fidelity->tag_agreement >= 0.99 && fidelity->metric_drop <= 0.005;
+}
+
+void qed_member_copy_shape(qed_member *member, const qed_member *other)
+{
+    member->architecture = other->architecture;
+    qed_encoder_pin_copy(&member->encoder, &other->encoder);
+    member->template = g_strdup(other->template);
+    g_array_append_vals(member->layer_mix, other->layer_mix->data, other->layer_mix->len);
+    member->design = other->design;
+    member->pooling = other->pooling;
 }
 
 qed_pretrained *qed_member_open_encoder(const qed_member *member, GError **error)
@@ -26,6 +39,11 @@ qed_windowing qed_member_windowing(const qed_member *member, const qed_pretraine
     // The manifest's reader has checked the template.
     qed_template_parse(member->template, &windowing.template, NULL);
     return windowing;
+}
+
+GPtrArray *qed_make_windows(const qed_windowing *windowing, qed_pair pair)
+{
+    return (windowing->tables ? qed_ceqe_windows : qed_piece_windows)(windowing, pair);
 }
 
 static void member_free(void *old)

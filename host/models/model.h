@@ -3,9 +3,11 @@
 
 #include "device/ops/backend.h"
 #include "host/models/batch.h"
+#include "host/models/ceqe_design.h"
 #include "host/models/weights.h"
 
 #define QED_DEFAULT_MODEL "qed-base"
+#define QED_OFFLINE_MODEL "qed-tiny" // the default where nothing has been pulled
 #define QED_DEFAULT_ENCODER "FacebookAI/xlm-roberta-base"
 
 // What a member can supply: the three kinds of tag, and this.
@@ -14,22 +16,30 @@ extern const char *const qed_output_names[QED_OUTPUTS];
 extern const char *const qed_pooling_names[QED_POOLINGS];
 
 typedef enum { QED_BERING, QED_CEQE, QED_ARCHITECTURES } qed_architecture;
+extern const char *const qed_architecture_names[QED_ARCHITECTURES];
 
 typedef struct {
     qed_architecture architecture;
     bool supplies[QED_OUTPUTS];
     qed_encoder_pin encoder; // only Bering has these three
     char *template;
-    GArray *layer_mix; // of float: the weight of the embeddings' output, then of each layer's
+    GArray *layer_mix;      // of float: the weight of the embeddings' output, then of each layer's
+    qed_ceqe_design design; // and only CEQE this
     qed_pooling pooling;
     float thresholds[QED_TAG_KINDS]; // BAD from this probability on
     char *weights_file, *weights_sha256;
     qed_tensors *tensors; // NULL until the model is opened
 } qed_member;
 
+// Gives a new member all that describes the other's network, but no weights.
+void qed_member_copy_shape(qed_member *member, const qed_member *other);
+
 // Opens the member's encoder, and checks that the member fits it.
 qed_pretrained *qed_member_open_encoder(const qed_member *member, GError **error);
 qed_windowing qed_member_windowing(const qed_member *member, const qed_pretrained *encoder);
+
+// The windows of a pair, for either architecture.
+GPtrArray *qed_make_windows(const qed_windowing *windowing, qed_pair pair);
 
 // How far a precision's results are from those of f32.
 typedef struct {

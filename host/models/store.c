@@ -2,6 +2,7 @@
 
 #include "host/base/atomic_file.h"
 #include "host/base/digest.h"
+#include "host/hub/hub.h"
 #include "host/models/file_digest.h"
 #include "host/models/manifest.h"
 
@@ -72,6 +73,19 @@ qed_model *qed_model_describe(const char *name, GError **error)
     else if (manifest)
         g_prefix_error(error, "%s: ", path);
     return model;
+}
+
+const char *qed_default_model(const qed_observer *observer)
+{
+    g_autoptr(qed_model) usual = qed_model_describe(QED_DEFAULT_MODEL, NULL);
+    const qed_encoder_pin *pin = usual ? &qed_first_member(usual)->encoder : NULL;
+    g_autofree char *pulled = pin ? qed_hub_locate(pin->name, pin->revision, NULL) : NULL;
+    if (pulled || !qed_is_model(QED_OFFLINE_MODEL))
+        return QED_DEFAULT_MODEL;
+    qed_report_notice(observer,
+                      "scoring with " QED_OFFLINE_MODEL
+                      "; 'qed pull' downloads what the more accurate " QED_DEFAULT_MODEL " needs");
+    return QED_OFFLINE_MODEL;
 }
 
 static bool open_weights(const char *folder, qed_member *member, GError **error)

@@ -1,10 +1,14 @@
 // Model folders on disk.
 #pragma once
 
+#include "host/base/observer.h"
 #include "host/models/model.h"
 
 // The names of the models that come with qed, sorted.
 GPtrArray *qed_shipped_models(void);
+
+// QED_DEFAULT_MODEL once its encoder has been pulled. Until then QED_OFFLINE_MODEL, with a notice.
+const char *qed_default_model(const qed_observer *observer);
 
 // Whether `name` is a shipped model or a folder with a manifest.
 bool qed_is_model(const char *name);

@@ -14,7 +14,7 @@ enum { MAX_HEADER_BYTES = 100000000 }; // the format's own limit
 static const struct {
     const char *name;
     size_t size;
-} storages[QED_STORE_OTHER] = {{"F32", 4}, {"F16", 2}, {"BF16", 2}};
+} storages[QED_STORE_OTHER] = {{"F32", 4}, {"F16", 2}, {"BF16", 2}, {"U8", 1}};
 
 typedef struct {
     char *path;
@@ -151,6 +151,14 @@ void qed_tensors_put(qed_tensors *tensors, const char *name, qed_shape shape, co
     g_hash_table_insert(tensors->by_name, g_strdup(name), g_memdup2(&made, sizeof made));
 }
 
+void qed_tensors_put_bytes(qed_tensors *tensors, const char *name, qed_shape shape,
+                           const void *bytes)
+{
+    tensor made = {.shape = shape, .storage = QED_STORE_BYTES};
+    made.memory = g_memdup2(bytes, byte_size(&made));
+    g_hash_table_insert(tensors->by_name, g_strdup(name), g_memdup2(&made, sizeof made));
+}
+
 void qed_tensors_remove(qed_tensors *tensors, const char *name)
 {
     g_hash_table_remove(tensors->by_name, name);
@@ -177,7 +185,7 @@ qed_shape qed_tensors_shape(const qed_tensors *tensors, const char *name)
 }
 
 static const tensor *find(const qed_tensors *tensors, const char *name, qed_shape shape,
-                          GError **error)
+                          bool of_bytes, GError **error)
 {
     const tensor *found = g_hash_table_lookup(tensors->by_name, name);
     const tensor_file *file = found                 ? found->file
@@ -186,8 +194,9 @@ static const tensor *find(const qed_tensors *tensors, const char *name, qed_shap
     const char *path = file ? file->path : "the model";
     if (!found)
         qed_fail(error, QED_ERROR_MODEL, "%s lacks the tensor %s", path, name);
-    else if (found->storage == QED_STORE_OTHER)
-        qed_fail(error, QED_ERROR_MODEL, "%s: %s is not F32, F16 or BF16", path, name);
+    else if (found->storage == QED_STORE_OTHER || (found->storage == QED_STORE_BYTES) != of_bytes)
+        qed_fail(error, QED_ERROR_MODEL, "%s: %s is not %s", path, name,
+                 of_bytes ? "U8" : "F32, F16 or BF16");
     else if (found->shape.rows != shape.rows || found->shape.columns != shape.columns)
         qed_fail(error, QED_ERROR_MODEL, "%s: %s is %zu x %zu, but should be %zu x %zu", path, name,
                  found->shape.rows, found->shape.columns, shape.rows, shape.columns);
@@ -201,7 +210,8 @@ static bool read_bytes(const tensor *from, size_t offset, size_t size, void *byt
     if (from->file)
         return qed_read_at(from->file->descriptor, from->file->path, bytes, size,
                            from->offset + offset, error);
-    memcpy(bytes, from->memory + offset, size);
+    if (size > 0)
+        memcpy(bytes, from->memory + offset, size);
     return true;
 }
 
@@ -223,15 +233,25 @@ static bool read_values(const tensor *from, size_t first, size_t count, float *v
 bool qed_tensors_read(const qed_tensors *tensors, const char *name, qed_shape shape, float *values,
                       GError **error)
 {
-    const tensor *found = find(tensors, name, shape, error);
+    const tensor *found = find(tensors, name, shape, false, error);
     return found && read_values(found, 0, shape.rows * shape.columns, values, error);
 }
 
 bool qed_tensors_read_row(const qed_tensors *tensors, const char *name, qed_shape shape, size_t row,
                           float *values, GError **error)
 {
-    const tensor *found = find(tensors, name, shape, error);
+    const tensor *found = find(tensors, name, shape, false, error);
     return found && read_values(found, row * shape.columns, shape.columns, values, error);
+}
+
+GBytes *qed_tensors_read_bytes(const qed_tensors *tensors, const char *name, qed_shape shape,
+                               GError **error)
+{
+    const tensor *found = find(tensors, name, shape, true, error);
+    g_autofree void *bytes = found ? g_malloc(byte_size(found)) : NULL;
+    if (!found || !read_bytes(found, 0, byte_size(found), bytes, error))
+        return NULL;
+    return g_bytes_new_take(g_steal_pointer(&bytes), byte_size(found));
 }
 
 static void write_header(const qed_tensors *tensors, const GList *names, FILE *stream)
@@ -259,9 +279,11 @@ bool qed_tensors_write(const qed_tensors *tensors, FILE *stream, GError **error)
 {
     g_autoptr(GList) names =
         g_list_sort(g_hash_table_get_keys(tensors->by_name), (GCompareFunc)strcmp);
-    for (const GList *name = names; name; name = name->next)
-        if (!find(tensors, name->data, qed_tensors_shape(tensors, name->data), error))
+    for (const GList *name = names; name; name = name->next) {
+        const tensor *each = g_hash_table_lookup(tensors->by_name, name->data);
+        if (!find(tensors, name->data, each->shape, each->storage == QED_STORE_BYTES, error))
             return false; // it is of a type that cannot be read
+    }
     write_header(tensors, names, stream);
     for (const GList *name = names; name; name = name->next) {
         const tensor *each = g_hash_table_lookup(tensors->by_name, name->data);

@@ -10,7 +10,13 @@ typedef struct {
     size_t rows, columns;
 } qed_shape;
 
-typedef enum { QED_STORE_F32, QED_STORE_F16, QED_STORE_BF16, QED_STORE_OTHER } qed_storage;
+typedef enum {
+    QED_STORE_F32,
+    QED_STORE_F16,
+    QED_STORE_BF16,
+    QED_STORE_BYTES,
+    QED_STORE_OTHER
+} qed_storage;
 
 typedef struct qed_tensors qed_tensors;
 
@@ -25,6 +31,9 @@ bool qed_tensors_add_file(qed_tensors *tensors, const char *path, GError **error
 void qed_tensors_put(qed_tensors *tensors, const char *name, qed_shape shape, const float *values,
                      qed_storage storage);
 
+void qed_tensors_put_bytes(qed_tensors *tensors, const char *name, qed_shape shape,
+                           const void *bytes);
+
 void qed_tensors_remove(qed_tensors *tensors, const char *name);
 
 // {0, 0} if there is no such tensor.
@@ -35,6 +44,9 @@ bool qed_tensors_read(const qed_tensors *tensors, const char *name, qed_shape sh
                       GError **error);
 bool qed_tensors_read_row(const qed_tensors *tensors, const char *name, qed_shape shape, size_t row,
                           float *values, GError **error);
+
+GBytes *qed_tensors_read_bytes(const qed_tensors *tensors, const char *name, qed_shape shape,
+                               GError **error);
 
 // Writes a safetensors file; the same tensors give the same bytes. Errors show on `stream`.
 bool qed_tensors_write(const qed_tensors *tensors, FILE *stream, GError **error);

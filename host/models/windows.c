@@ -160,7 +160,7 @@ GPtrArray *qed_cut_windows(const qed_windowing *windowing, qed_pieces src, qed_p
     return windows;
 }
 
-GPtrArray *qed_make_windows(const qed_windowing *windowing, qed_pair pair)
+GPtrArray *qed_piece_windows(const qed_windowing *windowing, qed_pair pair)
 {
     g_auto(qed_pieces) src_pieces = encode(windowing->tokenizer, pair.src);
     g_auto(qed_pieces) mt_pieces = encode(windowing->tokenizer, pair.mt);

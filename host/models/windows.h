@@ -1,6 +1,7 @@
 // From a pair's words to the sequences that an encoder reads, and back to the words.
 #pragma once
 
+#include "host/features/study.h"
 #include "host/formats/segment.h"
 #include "host/text/tokenizer.h"
 
@@ -42,14 +43,12 @@ typedef struct {
 } qed_pair;
 
 typedef struct {
-    const qed_tokenizer *tokenizer;
+    const qed_tokenizer *tokenizer; // or else, for CEQE:
+    const qed_tables *tables;
+    const qed_study *study; // that made the tables, for the text that it read
     qed_template template;
     int max_length;
 } qed_windowing;
-
-// Returns one qed_window for a pair that fits, and else several that overlap. Every word and gap
-// has its readout in exactly one, away from that window's cut edges.
-GPtrArray *qed_make_windows(const qed_windowing *windowing, qed_pair pair);
 
 // A side that is in pieces already.
 typedef struct {
@@ -65,8 +64,11 @@ void qed_pieces_end_word(qed_pieces *pieces);
 void qed_pieces_clear(qed_pieces *pieces);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(qed_pieces, qed_pieces_clear)
 
-// As qed_make_windows().
+// Returns one qed_window for a pair that fits, and else several that overlap. Every word and gap
+// has its readout in exactly one, away from that window's cut edges.
 GPtrArray *qed_cut_windows(const qed_windowing *windowing, qed_pieces src, qed_pieces mt);
+// The same, with the pieces that the windowing's tokenizer finds.
+GPtrArray *qed_piece_windows(const qed_windowing *windowing, qed_pair pair);
 
 // `logits` holds QED_TAG_KINDS numbers for each token of the readout's window.
 float qed_readout_logit(const qed_readout *readout, const float *logits);

@@ -2,7 +2,8 @@
 
 qed_engine *qed_engine_new(const qed_member *member, qed_compute compute, GError **error)
 {
-    return qed_bering_engine_new(member, compute, error);
+    return (member->architecture == QED_CEQE ? qed_ceqe_engine_new
+                                             : qed_bering_engine_new)(member, compute, error);
 }
 
 void qed_engine_free(qed_engine *engine)

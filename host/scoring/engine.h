@@ -29,6 +29,7 @@ void qed_engine_free(qed_engine *engine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_engine, qed_engine_free)
 
 qed_engine *qed_bering_engine_new(const qed_member *member, qed_compute compute, GError **error);
+qed_engine *qed_ceqe_engine_new(const qed_member *member, qed_compute compute, GError **error);
 
 // Some layers of a member with an encoder. No other kind can be cut.
 typedef struct {

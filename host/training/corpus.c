@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-// In a record, the ids, readouts and targets follow this.
+// In a record, the ids, readouts, targets and details follow this.
 typedef struct {
     uint32_t set, line, tokens, readouts;
     float hter;
@@ -89,6 +89,7 @@ static bool add_window(qed_corpus *corpus, const qed_window *window, const qed_e
             tag_target(corpus, &g_array_index(window->readouts, qed_readout, i), example, lesson);
         g_string_append_len(record, (const char *)&value, sizeof value);
     }
+    g_string_append_len(record, (const char *)window->details->data, window->details->len);
     g_checksum_update(corpus->checksum, (const guchar *)record->str, (gssize)record->len);
     return qed_spool_add(corpus->spool, record->str, record->len, error);
 }
@@ -132,6 +133,11 @@ qed_item *qed_corpus_get(const qed_corpus *corpus, size_t index, GError **error)
                        head->hter};
     g_array_append_vals(item->window->ids, ids, head->tokens);
     g_array_append_vals(item->window->readouts, readouts, head->readouts);
+    const guint8 *details =
+        (const guint8 *)(readouts + head->readouts) + sizeof(float) * head->readouts;
+    g_byte_array_append(
+        item->window->details, details,
+        (guint)(qed_spool_size(corpus->spool, index) - (details - (const guint8 *)head)));
     return item;
 }
 

@@ -4,23 +4,29 @@
 
 #include <math.h>
 
-enum { PLOT_WIDTH = 300, PLOT_HEIGHT = 180, MARGIN = 55, LEGEND = 90, TICKS = 4 };
+enum { PLOT_WIDTH = 300, PLOT_HEIGHT = 180, MARGIN = 55, LEGEND = 100, TICKS = 4 };
 enum { CELL_WIDTH = PLOT_WIDTH + MARGIN + LEGEND, CELL_HEIGHT = PLOT_HEIGHT + 2 * MARGIN };
 enum { LOSS = QED_OUTPUTS }; // a series beside the metrics
 
-const char *const qed_metric_names[QED_OUTPUTS] = {"words MCC", "gaps MCC", "source MCC",
-                                                   "Pearson"};
 static const char *const colours[] = {"#0072b2", "#009e73", "#cc79a7", "#d55e00", "#444444"};
 
 struct qed_curves {
     char *path;
+    bool by_f1_mult;
     GPtrArray *names, *stages;
 };
 
-qed_curves *qed_curves_new(const char *path)
+const char *qed_metric_name(bool by_f1_mult, int output)
+{
+    static const char *const names[QED_OUTPUTS] = {"words MCC", "gaps MCC", "source MCC",
+                                                   "Pearson"};
+    return by_f1_mult && output == QED_MT_WORDS ? "words F1-mult" : names[output];
+}
+
+qed_curves *qed_curves_new(const char *path, bool by_f1_mult)
 {
     qed_curves *curves = g_new(qed_curves, 1);
-    *curves = (qed_curves){g_strdup(path), g_ptr_array_new_with_free_func(g_free),
+    *curves = (qed_curves){g_strdup(path), by_f1_mult, g_ptr_array_new_with_free_func(g_free),
                            g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
     return curves;
 }
@@ -80,7 +86,8 @@ static void draw_axes(GString *svg, axes a)
                            PLOT_WIDTH / 2, PLOT_HEIGHT + 32);
 }
 
-static void draw_series(GString *svg, const GArray *marks, int series, int place, axes a)
+static void draw_series(GString *svg, const GArray *marks, int series, const char *name, int place,
+                        axes a)
 {
     g_autoptr(GString) points = g_string_new(NULL);
     for (unsigned i = 0; i < marks->len; i++) {
@@ -97,7 +104,7 @@ static void draw_series(GString *svg, const GArray *marks, int series, int place
                                "<polyline points='%s' fill='none' stroke='%s'/><text x='%d' y='%d' "
                                "fill='%s'>%s</text>\n",
                                points->str, colours[series], PLOT_WIDTH + 10, 16 * place + 4,
-                               colours[series], series == LOSS ? "loss" : qed_metric_names[series]);
+                               colours[series], name);
 }
 
 // The training loss on the left, the dev metrics on the right.
@@ -112,7 +119,9 @@ static void draw_cell(GString *svg, const qed_curves *curves, unsigned stage, bo
         (const char *)curves->names->pdata[stage], is_dev ? "dev" : "train");
     draw_axes(svg, a);
     for (int series = first; series < end; series++)
-        draw_series(svg, marks, series, series - first, a);
+        draw_series(svg, marks, series,
+                    is_dev ? qed_metric_name(curves->by_f1_mult, series) : "loss", series - first,
+                    a);
     g_string_append(svg, "</g>\n");
 }
 

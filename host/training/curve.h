@@ -5,7 +5,7 @@
 
 typedef struct qed_curves qed_curves;
 
-qed_curves *qed_curves_new(const char *path);
+qed_curves *qed_curves_new(const char *path, bool by_f1_mult);
 void qed_curves_free(qed_curves *curves);
 
 // Adds a stage, and returns its empty array of qed_mark to fill. `name` is one of qed's own.
@@ -13,4 +13,4 @@ GArray *qed_curves_begin(qed_curves *curves, const char *name);
 bool qed_curves_write(const qed_curves *curves, GError **error);
 
 // What a qed_mark's metric is called.
-extern const char *const qed_metric_names[QED_OUTPUTS];
+const char *qed_metric_name(bool by_f1_mult, int output);

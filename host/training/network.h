@@ -12,6 +12,7 @@ typedef struct {
     const qed_corpus *train, *dev;
     const char *scratch_folder;
     bool recompute;
+    const qed_tables *tables; // CEQE has these in the place of a pretrained encoder
 } qed_network_setup;
 
 typedef struct qed_network qed_network;

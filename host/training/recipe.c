@@ -41,6 +41,42 @@ qed_recipe qed_paper_recipe(void)
     return recipe;
 }
 
+qed_recipe qed_default_ceqe_recipe(void)
+{
+    qed_recipe recipe = qed_default_recipe(QED_TUNE_ALL);
+    recipe.architecture = QED_CEQE;
+    recipe.epochs = 4;
+    recipe.batch = 36;
+    recipe.rate = recipe.head_rate = 1.5e-3;
+    recipe.dropout = 0.3;
+    recipe.hter_weight = 1;
+    recipe.by_f1_mult = true;
+    recipe.design = (qed_ceqe_design){.embedding = 64,
+                                      .affix_rows = 16384,
+                                      .pos_embedding = 32,
+                                      .filters = 64,
+                                      .units = 200,
+                                      .baseline_features = true,
+                                      .own_features = true};
+    recipe.vocabulary = 50000;
+    recipe.table_size = 32;
+    return recipe;
+}
+
+qed_recipe qed_paper_ceqe_recipe(void)
+{
+    qed_recipe recipe = qed_default_ceqe_recipe();
+    recipe.epochs = 20;
+    recipe.batch = 8;
+    recipe.rate = recipe.head_rate = 1e-3;
+    recipe.warm_up = 0;
+    recipe.decay = 0.75;
+    recipe.bad_weight = 3;
+    recipe.design.affix_rows = 0;
+    recipe.design.own_features = false;
+    return recipe;
+}
+
 typedef struct {
     const char *name;
     double value, least, most;
@@ -72,18 +108,32 @@ static void list_numbers(const qed_recipe *r, number numbers[NUMBERS])
         numbers[i] = all[i];
 }
 
+static bool check_numbers(const number *numbers, size_t count, GError **error)
+{
+    for (const number *n = numbers; n < numbers + count; n++)
+        if (!(n->value >= n->least && n->value <= n->most))
+            return qed_fail(error, QED_ERROR_USAGE, "--%s is %g, but must lie from %g to %g",
+                            n->name, n->value, n->least, n->most);
+    return true;
+}
+
 bool qed_recipe_check(const qed_recipe *recipe, GError **error)
 {
     number numbers[NUMBERS];
     list_numbers(recipe, numbers);
-    for (const number *n = numbers; n < numbers + NUMBERS; n++)
-        if (!(n->value >= n->least && n->value <= n->most))
-            return qed_fail(error, QED_ERROR_USAGE, "--%s is %g, but must lie from %g to %g",
-                            n->name, n->value, n->least, n->most);
+    const number of_ceqe[] = {{"vocabulary", recipe->vocabulary, 16, QED_MOST_ROWS},
+                              {"table-size", recipe->table_size, 0, 1024}};
+    if (!check_numbers(numbers, NUMBERS, error) ||
+        !check_numbers(&(number){"decay", recipe->decay, 0, 1}, 1, error))
+        return false;
+    if (recipe->architecture == QED_CEQE)
+        return check_numbers(of_ceqe, G_N_ELEMENTS(of_ceqe), error) &&
+               qed_ceqe_design_check(&recipe->design, QED_ERROR_USAGE, error);
     return recipe->rank % QED_RANK_STEP == 0 ||
            qed_fail(error, QED_ERROR_USAGE, "--rank must be a multiple of %d", QED_RANK_STEP);
 }
 
+// A checkpoint is found by this text, so a setting that is not in use adds nothing to it.
 char *qed_recipe_describe(const qed_recipe *recipe)
 {
     number numbers[NUMBERS];
@@ -92,5 +142,10 @@ char *qed_recipe_describe(const qed_recipe *recipe)
     g_string_printf(text, "tuning %d pooling %d", recipe->tuning, recipe->pooling);
     for (const number *n = numbers; n < numbers + NUMBERS; n++)
         g_string_append_printf(text, " %s %.17g", n->name, n->value);
+    if (recipe->decay > 0 || recipe->by_f1_mult)
+        g_string_append_printf(text, " decay %.17g f1-mult %d", recipe->decay, recipe->by_f1_mult);
+    for (size_t i = 0; recipe->architecture == QED_CEQE && i < QED_CEQE_SETTINGS; i++)
+        g_string_append_printf(text, " %d",
+                               G_STRUCT_MEMBER(int, &recipe->design, qed_ceqe_settings[i].offset));
     return g_string_free(text, false);
 }

@@ -1,19 +1,20 @@
 // The choices that shape a training run.
 #pragma once
 
-#include "host/base/error.h"
-#include "host/models/batch.h"
+#include "host/models/model.h"
 
-// What is trained besides the heads. The embeddings never are.
+// What is trained besides the heads. An encoder's embeddings never are.
 typedef enum { QED_TUNE_NOTHING, QED_TUNE_ADAPTER, QED_TUNE_ALL } qed_tuning;
 
 typedef struct {
+    qed_architecture architecture;
     qed_tuning tuning;
     int rank; // of the adapter
     double epochs, pretrain_epochs;
     int batch; // pairs in a step
     double rate, head_rate;
     double warm_up; // share of the steps; the rate then falls to zero
+    double decay;   // unless 0, it stays instead, and shrinks by this factor when dev gets worse
     double clip;    // the gradient's greatest norm
     double dropout;
     double bad_weight, hter_weight; // in the loss
@@ -24,11 +25,20 @@ typedef struct {
     int patience;   // evaluations without a gain before it stops
     int dev_pairs;  // the most that an evaluation uses
     int seed;
+    bool by_f1_mult; // not MCC, is how the MT's words are measured on dev
+
+    qed_ceqe_design design;
+    int vocabulary;    // the most words with embeddings of their own
+    double table_size; // MiB for the aligner and the phrases
 } qed_recipe;
 
 qed_recipe qed_default_recipe(qed_tuning tuning);
 // Lee (2020), section 3.2.
 qed_recipe qed_paper_recipe(void);
+
+qed_recipe qed_default_ceqe_recipe(void);
+// Hu et al. (2018), sections 2 and 3.
+qed_recipe qed_paper_ceqe_recipe(void);
 
 bool qed_recipe_check(const qed_recipe *recipe, GError **error);
 char *qed_recipe_describe(const qed_recipe *recipe);

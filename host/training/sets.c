@@ -3,8 +3,6 @@
 #include "host/labels/label.h"
 #include "host/synth/held_out.h"
 
-typedef bool take_example(void *context, const char *set, qed_example *example, GError **error);
-
 GArray *qed_examples_new(void)
 {
     GArray *examples = g_array_new(false, false, sizeof(qed_example));
@@ -43,22 +41,33 @@ static char *labelled(const qed_set_reading *reading, const char *prefix, GError
     return qed_label(&job, error) ? g_steal_pointer(&made) : NULL;
 }
 
-// `take` may steal what the example owns.
-static bool read_sets(const qed_set_reading *reading, char *const *prefixes, take_example *take,
-                      void *context, GError **error)
+static bool read_set(const qed_set_reading *reading, const char *name, qed_wmt_use use,
+                     qed_take_example *take, void *context, GError **error)
 {
-    for (; *prefixes; prefixes++) {
-        g_autofree char *prefix = labelled(reading, *prefixes, error);
-        g_autoptr(qed_wmt_set) set =
-            prefix ? qed_wmt_set_open(prefix, QED_WMT_TRAINING, error) : NULL;
-        for (qed_read read = QED_READ_ROW; read != QED_READ_END;) {
-            g_auto(qed_example) example = {0};
-            read = set ? qed_wmt_set_next(set, &example, error) : QED_READ_FAILED;
-            if (read == QED_READ_FAILED ||
-                (read == QED_READ_ROW && !take(context, *prefixes, &example, error)))
-                return false;
-        }
+    g_autofree char *prefix = labelled(reading, name, error);
+    g_autoptr(qed_wmt_set) set = prefix ? qed_wmt_set_open(prefix, use, error) : NULL;
+    g_autoptr(qed_annotation_reader) notes =
+        set && reading->annotated ? qed_annotation_reader_of_set(prefix, error) : NULL;
+    if (!set || (reading->annotated && !notes))
+        return false;
+    for (;;) {
+        g_auto(qed_example) example = {0};
+        const qed_read read = qed_wmt_set_next(set, &example, error);
+        if (read != QED_READ_ROW)
+            return read == QED_READ_END && (!notes || qed_annotation_reader_finish(notes, error));
+        if ((notes && !qed_annotation_reader_next(notes, example.src, example.mt,
+                                                  &example.annotations, error)) ||
+            !take(context, name, &example, error))
+            return false;
     }
+}
+
+bool qed_read_sets(const qed_set_reading *reading, char *const *prefixes, qed_wmt_use use,
+                   qed_take_example *take, void *context, GError **error)
+{
+    for (; *prefixes; prefixes++)
+        if (!read_set(reading, *prefixes, use, take, context, error))
+            return false;
     return true;
 }
 
@@ -71,25 +80,19 @@ static bool keep_example(void *examples, G_GNUC_UNUSED const char *set, qed_exam
 }
 
 GArray *qed_read_dev_sets(qed_set_reading *reading, char *const *prefixes, size_t most,
-                          qed_corpus *corpus, GError **error)
+                          GError **error)
 {
     g_autoptr(GArray) all = qed_examples_new();
-    g_autoptr(GArray) sample = qed_examples_new();
-    if (!read_sets(reading, prefixes, keep_example, all, error))
+    if (!qed_read_sets(reading, prefixes, QED_WMT_TRAINING, keep_example, all, error))
         return NULL;
+    GArray *sample = qed_examples_new();
     for (size_t i = 0; i < all->len; i++) {
         qed_example *example = &g_array_index(all, qed_example, i);
         g_hash_table_add(reading->dev_sources, qed_sentence_key(example->src));
-        if (sample->len * (size_t)all->len > i * most)
-            continue;
-        if (!qed_corpus_add(corpus, "dev", example, (qed_lesson){0}, error))
-            return NULL;
-        keep_example(sample, NULL, example, NULL);
+        if (sample->len * (size_t)all->len <= i * most)
+            keep_example(sample, NULL, example, NULL);
     }
-    if (qed_corpus_count(corpus) > 0)
-        return g_steal_pointer(&sample);
-    qed_fail(error, QED_ERROR_INPUT, "%s has no pair with words on both sides", prefixes[0]);
-    return NULL;
+    return sample;
 }
 
 typedef struct {
@@ -149,9 +152,10 @@ bool qed_read_training_sets(const qed_set_reading *reading, char *const *prefixe
     g_autoptr(qed_scorer) teacher =
         models ? qed_scorer_new((qed_model **)models->pdata, models->len, &options, error) : NULL;
     in.teacher = teacher;
-    const bool done = (teacher || !models) &&
-                      read_sets(reading, prefixes, take_for_training, &in, error) &&
-                      (!teacher || qed_scorer_flush(teacher, error));
+    const bool done =
+        (teacher || !models) &&
+        qed_read_sets(reading, prefixes, QED_WMT_TRAINING, take_for_training, &in, error) &&
+        (!teacher || qed_scorer_flush(teacher, error));
     g_queue_clear_full(&in.waiting, pupil_free);
     if (done && in.dropped > 0)
         qed_report_notice(reading->observer,

@@ -12,12 +12,17 @@ typedef struct {
     const GPtrArray *teachers; // of qed_model; may be NULL
     float teacher_weight;
     qed_compute teacher_compute;
+    bool annotated; // whether to read alignments, POS and features
 } qed_set_reading;
 
-// Fills `corpus` with at most `most` pairs, evenly spread, and returns them as qed_example. Sets
-// `dev_sources` from all the pairs.
+// Shows `take` each example of each set. It may steal what the example owns.
+typedef bool qed_take_example(void *context, const char *set, qed_example *example, GError **error);
+bool qed_read_sets(const qed_set_reading *reading, char *const *prefixes, qed_wmt_use use,
+                   qed_take_example *take, void *context, GError **error);
+
+// Returns at most `most` pairs, evenly spread, as qed_example. Sets `dev_sources` from all of them.
 GArray *qed_read_dev_sets(qed_set_reading *reading, char *const *prefixes, size_t most,
-                          qed_corpus *corpus, GError **error);
+                          GError **error);
 
 bool qed_read_training_sets(const qed_set_reading *reading, char *const *prefixes,
                             qed_corpus *corpus, GError **error);

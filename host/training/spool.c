@@ -55,6 +55,12 @@ bool qed_spool_add(qed_spool *spool, const void *data, size_t size, GError **err
     return true;
 }
 
+size_t qed_spool_size(const qed_spool *spool, size_t index)
+{
+    const uint64_t *start = &g_array_index(spool->starts, uint64_t, index);
+    return start[1] - start[0];
+}
+
 void *qed_spool_get(const qed_spool *spool, size_t index, GError **error)
 {
     const uint64_t *start = &g_array_index(spool->starts, uint64_t, index);

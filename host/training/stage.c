@@ -47,12 +47,27 @@ static GPtrArray *items_of_step(const run *r, GError **error)
     return g_steal_pointer(&items);
 }
 
-// The share of the full rate: it rises in a line, and then falls in one.
+// How often the MT's words, or else the HTER, did worse on dev than the time before.
+static int count_falls(const GArray *marks)
+{
+    int falls = 0;
+    for (unsigned i = 1; i < marks->len; i++) {
+        const float *now = g_array_index(marks, qed_mark, i).metrics;
+        const int output = isnan(now[QED_MT_WORDS]) ? QED_HTER : QED_MT_WORDS;
+        falls += now[output] < g_array_index(marks, qed_mark, i - 1).metrics[output];
+    }
+    return falls;
+}
+
+// The share of the full rate: it rises in a line, and then falls in one, or by steps.
 static float schedule(const run *r)
 {
     const double at = ((double)r->progress.step + 0.5) / (double)r->total_steps,
                  top = r->recipe->warm_up;
-    return (float)(at < top ? at / top : (1 - at) / (1 - top));
+    if (at < top)
+        return (float)(at / top);
+    return (float)(r->recipe->decay > 0 ? pow(r->recipe->decay, count_falls(r->progress.marks))
+                                        : (1 - at) / (1 - top));
 }
 
 static bool fail_on_step(const run *r, const GPtrArray *items, GError **error)
@@ -116,7 +131,8 @@ static void announce(const run *r, const qed_mark *mark, bool is_best)
     for (int i = 0; i < QED_OUTPUTS; i++) {
         const int output = (QED_HTER + i) % QED_OUTPUTS;
         if (!isnan(mark->metrics[output]))
-            g_string_append_printf(text, ", %s %.3f", qed_metric_names[output],
+            g_string_append_printf(text, ", %s %.3f",
+                                   qed_metric_name(r->recipe->by_f1_mult, output),
                                    mark->metrics[output]);
     }
     qed_report_notice(r->observer, "%s, epoch %.2f: loss %.4f%s, %.2f pairs/s%s", r->stage->name,
@@ -138,7 +154,7 @@ static bool evaluate(run *r, GError **error)
         return false;
     g_timer_stop(r->lap);
     qed_validation found;
-    if (!qed_validate(r->network, stage->setup.dev, r->observer, &found, error))
+    if (!qed_validate(r->network, &stage->setup, &found, error))
         return false;
     qed_mark mark = {(float)progress->step / (float)r->epoch_steps,
                      progress->loss_sum / progress->loss_steps,

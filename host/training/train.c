@@ -4,7 +4,7 @@
 #include "host/base/io.h"
 #include "host/models/store.h"
 #include "host/training/fidelity.h"
-#include "host/training/sets.h"
+#include "host/training/origin.h"
 #include "host/training/stage.h"
 
 #include <glib/gstdio.h>
@@ -16,8 +16,7 @@ typedef struct {
     qed_recipe recipe;
     qed_precision precision;
     char *work_folder;
-    qed_model *init; // with no --init, a member that has no tensors
-    qed_pretrained *pretrained;
+    qed_origin origin;
     qed_corpus *artificial, *human, *dev;
     GArray *dev_examples;
     qed_curves *curves;
@@ -33,8 +32,7 @@ static void run_clear(run *r)
     qed_corpus_free(r->artificial);
     qed_corpus_free(r->human);
     qed_corpus_free(r->dev);
-    qed_pretrained_free(r->pretrained);
-    qed_model_free(r->init);
+    qed_origin_clear(&r->origin);
     // These go only if they are empty.
     g_rmdir(r->work_folder);
     g_rmdir(r->job->output);
@@ -53,45 +51,27 @@ static bool choose_precision(run *r, GError **error)
         if (qed_precision_gain(device, compute->gemm, each) > 0)
             r->precision = each;
     return r->precision <= lowest ||
-           qed_fail(error, QED_ERROR_USAGE, "--full trains in f32 or bf16, not int8");
+           qed_fail(error, QED_ERROR_USAGE, "%s trains in f32 or bf16, not int8",
+                    r->recipe.architecture == QED_CEQE ? "CEQE" : "--full");
 }
 
-static bool start_afresh(run *r, GError **error)
+static bool make_dev_corpus(run *r, GError **error)
 {
-    if (!(r->pretrained = qed_open_named_encoder(r->job->encoder, error)))
+    if (!(r->dev = qed_corpus_new(&r->origin.windowing, r->work_folder, error)))
         return false;
-    const int layers = r->pretrained->config.layers;
-    const int mixed = r->recipe.mix > 0 ? MIN(r->recipe.mix, layers) : (layers + 1) / 2;
-    r->init = qed_model_new("");
-    qed_member *member = qed_model_add_member(r->init);
-    qed_encoder_pin_copy(&member->encoder, &r->pretrained->pin);
-    member->template = g_strdup(QED_DEFAULT_TEMPLATE);
-    member->pooling = r->recipe.pooling;
-    member->tensors = qed_tensors_new();
-    g_array_set_size(member->layer_mix, layers + 1);
-    for (int i = 0; i < mixed; i++)
-        g_array_index(member->layer_mix, float, layers - i) = 1 / (float)mixed;
-    return true;
+    for (unsigned i = 0; i < r->dev_examples->len; i++)
+        if (!qed_corpus_add(r->dev, "dev", &g_array_index(r->dev_examples, qed_example, i),
+                            (qed_lesson){0}, error))
+            return false;
+    return qed_corpus_count(r->dev) > 0 ||
+           qed_fail(error, QED_ERROR_INPUT, "%s has no pair with words on both sides",
+                    r->job->dev[0]);
 }
 
-static bool start_from_model(run *r, GError **error)
+static bool read_phase(const run *r, const qed_set_reading *reading, char **prefixes,
+                       qed_corpus **corpus, GError **error)
 {
-    if (!(r->init = qed_model_open(r->job->init, error)))
-        return false;
-    const qed_member *member = qed_first_member(r->init);
-    r->recipe.pooling = member->pooling;
-    if (r->init->members->len == 1)
-        r->pretrained = qed_member_open_encoder(member, error);
-    else
-        qed_fail(error, QED_ERROR_MODEL, "--init takes a model of one member, but %s has %u",
-                 r->job->init, r->init->members->len);
-    return r->pretrained != NULL;
-}
-
-static bool read_phase(const run *r, const qed_set_reading *reading, const qed_windowing *windowing,
-                       char **prefixes, qed_corpus **corpus, GError **error)
-{
-    return !prefixes || ((*corpus = qed_corpus_new(windowing, r->work_folder, error)) &&
+    return !prefixes || ((*corpus = qed_corpus_new(&r->origin.windowing, r->work_folder, error)) &&
                          qed_read_training_sets(reading, prefixes, *corpus, error));
 }
 
@@ -109,21 +89,21 @@ static bool read_data(run *r, GError **error)
                                dev_sources,
                                teachers,
                                (float)job->teacher_weight,
-                               {.device = job->compute.device, .gemm = job->compute.gemm}};
-    const qed_windowing windowing = qed_member_windowing(qed_first_member(r->init), r->pretrained);
-    const bool done = (teachers || !job->teachers) &&
-                      (r->dev = qed_corpus_new(&windowing, r->work_folder, error)) &&
-                      (r->dev_examples = qed_read_dev_sets(&reading, job->dev, r->recipe.dev_pairs,
-                                                           r->dev, error)) &&
-                      read_phase(r, &reading, &windowing, job->train, &r->human, error) &&
-                      read_phase(r, &reading, &windowing, job->pretrain, &r->artificial, error);
+                               {.device = job->compute.device, .gemm = job->compute.gemm},
+                               r->recipe.architecture == QED_CEQE};
+    const bool done =
+        (teachers || !job->teachers) &&
+        (r->dev_examples = qed_read_dev_sets(&reading, job->dev, r->recipe.dev_pairs, error)) &&
+        qed_origin_prepare(&r->origin, job, &reading, error) && make_dev_corpus(r, error) &&
+        read_phase(r, &reading, job->train, &r->human, error) &&
+        read_phase(r, &reading, job->pretrain, &r->artificial, error);
     qed_remove_files(labels);
     return done;
 }
 
 static qed_encoding encoding_of(const run *r, const qed_member *member)
 {
-    return (qed_encoding){{r->pretrained, member->tensors, NULL},
+    return (qed_encoding){{r->origin.pretrained, member->tensors, NULL},
                           &g_array_index(member->layer_mix, float, 0),
                           r->job->compute.device,
                           r->job->compute.gemm,
@@ -136,8 +116,10 @@ static char *stage_folder(const run *r, const qed_stage *stage, const qed_member
     g_autofree char *recipe = qed_recipe_describe(&r->recipe);
     g_autofree char *train = qed_corpus_digest(stage->setup.train);
     g_autofree char *dev = qed_corpus_digest(r->dev);
-    g_autofree char *weights = qed_weights_key(
-        &(qed_weights){r->pretrained, NULL, start->weights_sha256 ? start->weights_sha256 : ""});
+    const char *own = start->weights_sha256 ? start->weights_sha256 : "";
+    g_autofree char *weights =
+        r->origin.pretrained ? qed_weights_key(&(qed_weights){r->origin.pretrained, NULL, own})
+                             : g_strdup(own);
     g_autofree char *all = g_strjoin(" ", stage->name, recipe, train, dev, weights,
                                      qed_precision_names[r->precision], NULL);
     g_autofree char *digest = qed_sha256(all, strlen(all));
@@ -163,10 +145,7 @@ static bool keep_best(void *context, const qed_network *network, const qed_valid
         member->thresholds[kind] = isnan(found->metrics[kind]) && k->start->supplies[kind]
                                        ? k->start->thresholds[kind]
                                        : found->thresholds[kind];
-    qed_encoder_pin_copy(&member->encoder, &k->start->encoder);
-    member->template = g_strdup(k->start->template);
-    member->pooling = k->start->pooling;
-    g_array_append_vals(member->layer_mix, k->start->layer_mix->data, k->start->layer_mix->len);
+    qed_member_copy_shape(member, k->start);
     member->tensors = qed_network_export(network, error);
     return member->tensors && qed_model_save(model, k->folder, error);
 }
@@ -184,7 +163,7 @@ static bool run_stage(run *r, const goal *aim, const qed_corpus *corpus, const q
     qed_stage stage = {
         .name = aim->name,
         .setup = {encoding_of(r, start), r->precision, &r->recipe, corpus, r->dev, r->work_folder,
-                  r->job->recompute},
+                  r->job->recompute, r->origin.windowing.tables},
         .epochs = is_artificial ? r->recipe.pretrain_epochs : r->recipe.epochs,
         .checkpoint_seconds = r->job->checkpoint_seconds,
         .curves = r->curves,
@@ -216,9 +195,11 @@ static bool run_phases(run *r, unsigned *first_member, GError **error)
     static const goal apart[] = {{"sentence model", {false, false, false, true}},
                                  {"target model", {true, true, false, false}},
                                  {"source model", {false, false, true, false}}};
-    if (r->artificial && !run_stage(r, &phase_one, r->artificial, qed_first_member(r->init), error))
+    if (r->artificial &&
+        !run_stage(r, &phase_one, r->artificial, qed_first_member(r->origin.model), error))
         return false;
-    const qed_member *start = qed_first_member(r->stages->len > 0 ? r->stages->pdata[0] : r->init);
+    const qed_member *start =
+        qed_first_member(r->stages->len > 0 ? r->stages->pdata[0] : r->origin.model);
     *first_member = r->human ? r->stages->len : 0;
     for (size_t i = 0; r->human && i < (r->recipe.per_task ? G_N_ELEMENTS(apart) : 1); i++)
         if (!run_stage(r, r->recipe.per_task ? &apart[i] : &joint, r->human, start, error))
@@ -234,10 +215,11 @@ static bool adopt(const run *r, qed_model *model, qed_model *stage, GError **err
     qed_member *member = g_ptr_array_steal_index(stage->members, 0);
     g_ptr_array_add(model->members, member);
     g_free(g_steal_pointer(&member->weights_sha256));
+    if (!r->origin.pretrained || r->recipe.tuning == QED_TUNE_NOTHING)
+        return true;
     const qed_encoding encoding = encoding_of(r, member);
-    g_autofree float *unused = g_new(float, 2 * (size_t)r->pretrained->config.width);
-    return r->recipe.tuning == QED_TUNE_NOTHING ||
-           qed_calibrate(&encoding, r->human ? r->human : r->artificial, member->tensors, unused,
+    g_autofree float *unused = g_new(float, 2 * (size_t)r->origin.pretrained->config.width);
+    return qed_calibrate(&encoding, r->human ? r->human : r->artificial, member->tensors, unused,
                          error);
 }
 
@@ -270,7 +252,7 @@ static bool finish(run *r, unsigned first_member, GError **error)
     g_autofree char *name = g_filename_display_basename(path);
     g_autoptr(qed_model) model = qed_model_new(name);
     if (job->pairs) {
-        add_pairs(model, (char **)r->init->pairs->pdata, r->init->pairs->len);
+        add_pairs(model, (char **)r->origin.model->pairs->pdata, r->origin.model->pairs->len);
         add_pairs(model, job->pairs, g_strv_length(job->pairs));
     }
     for (unsigned i = first_member; i < r->stages->len; i++)
@@ -292,13 +274,12 @@ bool qed_train(const qed_training *training, GError **error)
         .job = training,
         .recipe = training->recipe,
         .work_folder = g_build_filename(training->output, "unfinished", NULL),
-        .curves = qed_curves_new(curve_path),
+        .curves = qed_curves_new(curve_path, training->recipe.by_f1_mult),
         .stages = g_ptr_array_new_with_free_func((GDestroyNotify)qed_model_free),
     };
     unsigned first_member = 0;
     return qed_recipe_check(&r.recipe, error) && choose_precision(&r, error) &&
            qed_check_model_folder(training->output, error) &&
-           (training->init ? start_from_model(&r, error) : start_afresh(&r, error)) &&
-           read_data(&r, error) && run_phases(&r, &first_member, error) &&
-           finish(&r, first_member, error);
+           qed_origin_open(&r.origin, training, &r.recipe, error) && read_data(&r, error) &&
+           run_phases(&r, &first_member, error) && finish(&r, first_member, error);
 }

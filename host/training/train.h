@@ -1,4 +1,4 @@
-// Makes a model from labelled sets, in the phases of Lee (2020).
+// Makes a model from labelled sets, in the phases of Lee (2020), whatever its architecture.
 #pragma once
 
 #include "host/scoring/scorer.h"
@@ -9,7 +9,8 @@ typedef struct {
     char **pretrain; // phase one: artificial sets, for HTER and the MT's tags
     char **train;    // phase two
     char **dev;
-    char **pairs; // the languages, to record in the model
+    char **parallel; // more text for CEQE's tables
+    char **pairs;    // the languages, to record in the model
     char *output;
     char *encoder; // unless there is `init`; NULL for the default
     char *init;    // a model to go on from

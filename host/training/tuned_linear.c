@@ -18,22 +18,32 @@ static qed_buffer *scratch(const qed_workshop *workshop, size_t size)
 // The weights' gradient is a linear layer too: its weights are the inputs, summed over the rows.
 static qed_linear over_rows(qed_backend *backend, int inputs, int rows, qed_buffer *packed)
 {
-    const int depth = (rows + QED_WIDTH_STEP - 1) / QED_WIDTH_STEP * QED_WIDTH_STEP;
-    return (qed_linear){backend, inputs, depth, false, packed};
+    return (qed_linear){backend, inputs, qed_round_up(rows, QED_WIDTH_STEP), false, packed};
+}
+
+static size_t row_operand_size(const qed_workshop *workshop, int widest, int capacity)
+{
+    return qed_operand_size(&(qed_linear){workshop->backend, widest, widest, false, NULL},
+                            capacity);
+}
+
+void qed_workshop_prepare_full(qed_workshop *workshop, int widest, int capacity)
+{
+    const qed_linear by_columns = over_rows(workshop->backend, widest, capacity, NULL);
+    workshop->operand = scratch(workshop, MAX(row_operand_size(workshop, widest, capacity),
+                                              qed_operand_size(&by_columns, widest)));
+    workshop->packed_inputs = scratch(workshop, qed_linear_packed_size(&by_columns));
 }
 
 void qed_workshop_prepare(qed_workshop *workshop, int capacity)
 {
     const qed_config *config = &workshop->weights->pretrained->config;
     const int widest = MAX(3 * config->width, config->inner_width);
-    const qed_linear by_rows = {workshop->backend, widest, widest, false, NULL};
-    const qed_linear by_columns = over_rows(workshop->backend, widest, capacity, NULL);
-    workshop->operand = scratch(
-        workshop, MAX(qed_operand_size(&by_rows, capacity), qed_operand_size(&by_columns, widest)));
     if (workshop->recipe->tuning == QED_TUNE_ALL) {
-        workshop->packed_inputs = scratch(workshop, qed_linear_packed_size(&by_columns));
+        qed_workshop_prepare_full(workshop, widest, capacity);
         return;
     }
+    workshop->operand = scratch(workshop, row_operand_size(workshop, widest, capacity));
     // An adapter that is trained on keeps its rank.
     const size_t had =
         qed_tensors_shape(workshop->weights->own, qed_linear_tensor(0, QED_QKV, "lora_a").text)
@@ -91,19 +101,34 @@ static bool init_adapter(qed_tuned_linear *linear, int layer, qed_linear_role ro
                                              false, &linear->b, error));
 }
 
+static qed_tuned_linear shaped(const qed_workshop *workshop, qed_backend *backend, int n, int k)
+{
+    qed_tuned_linear linear = {
+        .workshop = workshop,
+        .forward = {backend, n, k, false, NULL},
+        .backward = {backend, k, n, false, NULL},
+    };
+    linear.forward.packed = scratch(workshop, qed_linear_packed_size(&linear.forward));
+    linear.backward.packed = scratch(workshop, qed_linear_packed_size(&linear.backward));
+    return linear;
+}
+
+qed_tuned_linear qed_tuned_linear_of(const qed_workshop *workshop, qed_backend *backend,
+                                     qed_parameter *weight, qed_parameter *bias)
+{
+    qed_tuned_linear linear =
+        shaped(workshop, backend, (int)weight->shape.rows, (int)weight->shape.columns);
+    linear.trained[0] = weight;
+    linear.trained[1] = bias;
+    return linear;
+}
+
 bool qed_tuned_linear_init(qed_tuned_linear *linear, const qed_workshop *workshop, int layer,
                            qed_linear_role role, GError **error)
 {
     const qed_config *config = &workshop->weights->pretrained->config;
     const int n = qed_config_outputs(config, role), k = qed_config_inputs(config, role);
-    *linear = (qed_tuned_linear){
-        .workshop = workshop,
-        .forward = {workshop->backend, n, k, false, NULL},
-        .backward = {workshop->backend, k, n, false, NULL},
-    };
-    linear->forward.packed = scratch(workshop, qed_linear_packed_size(&linear->forward));
-    linear->backward.packed = scratch(workshop, qed_linear_packed_size(&linear->backward));
-
+    *linear = shaped(workshop, workshop->backend, n, k);
     g_autofree float *weights = g_new(float, (size_t)n *k);
     g_autofree float *bias = g_new(float, n);
     if (!qed_weights_linear(workshop->weights, layer, role, workshop->rank == 0, weights, bias,
@@ -124,7 +149,8 @@ bool qed_tuned_linear_init(qed_tuned_linear *linear, const qed_workshop *worksho
 void qed_tuned_linear_refresh(const qed_tuned_linear *linear)
 {
     if (linear->workshop->rank == 0) {
-        pack(linear, linear->trained[0]->adam.values, linear->trained[1]->adam.values, NULL);
+        const qed_parameter *bias = linear->trained[1];
+        pack(linear, linear->trained[0]->adam.values, bias ? bias->adam.values : NULL, NULL);
         return;
     }
     qed_factor_refresh(&linear->a);
@@ -156,8 +182,9 @@ static void add_full_gradient(const qed_tuned_linear *linear, qed_linear_input i
     const int n = linear->forward.outputs, k = linear->forward.inputs, rows = input.rows;
     const qed_linear product = over_rows(workshop->backend, k, rows, workshop->packed_inputs);
     const qed_operand operand = {&product, workshop->operand};
-    qed_add_column_sums((qed_extent){workshop->backend->device, rows, n}, dy,
-                        linear->trained[1]->adam.gradient, 0);
+    if (linear->trained[1])
+        qed_add_column_sums((qed_extent){workshop->backend->device, rows, n}, dy,
+                            linear->trained[1]->adam.gradient, 0);
     qed_matrix_to_operand((qed_matrix){dy, rows, n, true}, operand);
     qed_linear_repack(&product, (qed_matrix){input.x, rows, k, true}, NULL, NULL);
     qed_linear_add(operand, n, linear->trained[0]->adam.gradient);

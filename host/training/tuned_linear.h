@@ -1,4 +1,4 @@
-// An encoder's linear layer under training: through a low-rank adapter, or all of its weights.
+// A linear layer under training: through a low-rank adapter, or all of its weights.
 #pragma once
 
 #include "device/ops/linear.h"
@@ -18,7 +18,9 @@ typedef struct {
     qed_buffer *operand, *d_reduced, *packed_inputs;
 } qed_workshop;
 
-// Sets `rank`, and makes the scratch buffers for `capacity` rows.
+// Makes the scratch buffers for `capacity` rows of layers that train all their weights.
+void qed_workshop_prepare_full(qed_workshop *workshop, int widest, int capacity);
+// For the encoder's layers: sets `rank` too, and makes the scratch buffers for `capacity` rows.
 void qed_workshop_prepare(qed_workshop *workshop, int capacity);
 
 typedef struct {
@@ -30,6 +32,9 @@ typedef struct {
 
 bool qed_tuned_linear_init(qed_tuned_linear *linear, const qed_workshop *workshop, int layer,
                            qed_linear_role role, GError **error);
+// A layer whose weights are these parameters. `bias` may be NULL.
+qed_tuned_linear qed_tuned_linear_of(const qed_workshop *workshop, qed_backend *backend,
+                                     qed_parameter *weight, qed_parameter *bias);
 // Call whenever the parameters have changed.
 void qed_tuned_linear_refresh(const qed_tuned_linear *linear);
 

@@ -47,20 +47,21 @@ static bool all_finite(const answers *a)
     return true;
 }
 
-static void measure(const answers *a, qed_validation *result)
+static void measure(const answers *a, bool by_f1_mult, qed_validation *result)
 {
     qed_confusion confusions[QED_TAG_KINDS] = {0};
     for (int kind = 0; kind < QED_TAG_KINDS; kind++) {
         // By their own MCC alone, gaps would be marked so freely as to spoil the MT's tags as a
         // whole.
         const qed_confusion *pool = kind == QED_GAPS ? &confusions[QED_MT_WORDS] : NULL;
+        qed_tag_metric *metric = kind == QED_MT_WORDS && by_f1_mult ? qed_f1_mult : qed_mcc;
         const float *p_bad = &g_array_index(a->predicted[kind], float, 0);
         const uint8_t *gold = &g_array_index(a->gold[kind], uint8_t, 0);
         const float threshold = result->thresholds[kind] =
-            qed_best_threshold(p_bad, gold, a->gold[kind]->len, pool);
+            qed_best_threshold(metric, p_bad, gold, a->gold[kind]->len, pool);
         for (unsigned i = 0; i < a->gold[kind]->len; i++)
             confusions[kind].count[gold[i]][p_bad[i] >= threshold]++;
-        result->metrics[kind] = (float)qed_mcc(&confusions[kind]);
+        result->metrics[kind] = (float)metric(&confusions[kind]);
     }
     result->metrics[QED_HTER] =
         (float)qed_measure_sentences(&g_array_index(a->gold[QED_HTER], float, 0),
@@ -69,8 +70,8 @@ static void measure(const answers *a, qed_validation *result)
             .pearson;
 }
 
-bool qed_validate(qed_network *network, const qed_corpus *dev, const qed_observer *observer,
-                  qed_validation *result, GError **error)
+bool qed_validate(qed_network *network, const qed_network_setup *setup, qed_validation *result,
+                  GError **error)
 {
     g_auto(answers) a = {0};
     for (int output = 0; output < QED_OUTPUTS; output++) {
@@ -78,6 +79,7 @@ bool qed_validate(qed_network *network, const qed_corpus *dev, const qed_observe
         a.gold[output] =
             g_array_new(false, false, output == QED_HTER ? sizeof(float) : sizeof(uint8_t));
     }
+    const qed_corpus *dev = setup->dev;
     const size_t count = qed_corpus_count(dev);
     for (size_t next = 0; next < count;) {
         g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func((GDestroyNotify)qed_item_free);
@@ -89,14 +91,14 @@ bool qed_validate(qed_network *network, const qed_corpus *dev, const qed_observe
         }
         if (!qed_network_predict(network, items, note, &a, error))
             return false;
-        qed_report_progress(observer, "evaluating", (double)next / (double)count, (double)next,
-                            "pairs");
+        qed_report_progress(setup->encoding.observer, "evaluating", (double)next / (double)count,
+                            (double)next, "pairs");
     }
     // No loss follows the last step, so only this would show that it ruined the weights.
     if (!all_finite(&a))
         return qed_fail(error, QED_ERROR_MODEL,
                         "the model's results on dev are not finite; any checkpoint is intact, and "
                         "a lower --rate may help");
-    measure(&a, result);
+    measure(&a, setup->recipe->by_f1_mult, result);
     return true;
 }

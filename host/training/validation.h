@@ -4,9 +4,9 @@
 #include "host/training/network.h"
 
 typedef struct {
-    float metrics[QED_OUTPUTS]; // MCC of each kind of tag, and Pearson; NAN where undefined
+    float metrics[QED_OUTPUTS]; // of each kind of tag, and Pearson; NAN where undefined
     float thresholds[QED_TAG_KINDS];
 } qed_validation;
 
-bool qed_validate(qed_network *network, const qed_corpus *dev, const qed_observer *observer,
-                  qed_validation *result, GError **error);
+bool qed_validate(qed_network *network, const qed_network_setup *setup, qed_validation *result,
+                  GError **error);

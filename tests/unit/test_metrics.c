@@ -63,8 +63,9 @@ static void no_threshold_beats_the_best(G_GNUC_UNUSED void **state)
         double best = -1;
         for (int i = 0; i < COUNT; i++)
             best = fmax(best, mcc_at(p_bad[i], p_bad, gold, COUNT));
-        assert_near(mcc_at(qed_best_threshold(p_bad, gold, COUNT, NULL), p_bad, gold, COUNT), best,
-                    0);
+        assert_near(
+            mcc_at(qed_best_threshold(qed_mcc, p_bad, gold, COUNT, NULL), p_bad, gold, COUNT), best,
+            0);
     }
 }
 
@@ -75,16 +76,16 @@ static void a_pool_makes_false_alarms_dearer(G_GNUC_UNUSED void **state)
     const float p_bad[20] = {0.9F, 0.9F, 0.5F, 0.5F, 0.5F, 0.5F, 0.5F};
     const uint8_t gold[20] = {1, 1, 1, 1};
     const qed_confusion pool = {{{20, 0}, {0, 20}}};
-    assert_near(qed_best_threshold(p_bad, gold, 20, NULL), 0.25, 1e-6);
-    assert_near(qed_best_threshold(p_bad, gold, 20, &pool), 0.7, 1e-6);
+    assert_near(qed_best_threshold(qed_mcc, p_bad, gold, 20, NULL), 0.25, 1e-6);
+    assert_near(qed_best_threshold(qed_mcc, p_bad, gold, 20, &pool), 0.7, 1e-6);
 }
 
 static void threshold_separates_neighbours_or_is_a_half(G_GNUC_UNUSED void **state)
 {
     const float p_bad[] = {0.25F, nextafterf(0.25F, 1)};
-    assert_near(qed_best_threshold(p_bad, (uint8_t[]){0, 1}, 2, NULL), p_bad[1], 0);
-    assert_near(qed_best_threshold(p_bad, (uint8_t[]){0, 0}, 2, NULL), 0.5, 0);
-    assert_near(qed_best_threshold(NULL, NULL, 0, NULL), 0.5, 0);
+    assert_near(qed_best_threshold(qed_mcc, p_bad, (uint8_t[]){0, 1}, 2, NULL), p_bad[1], 0);
+    assert_near(qed_best_threshold(qed_mcc, p_bad, (uint8_t[]){0, 0}, 2, NULL), 0.5, 0);
+    assert_near(qed_best_threshold(qed_mcc, NULL, NULL, 0, NULL), 0.5, 0);
 }
 
 int main(void)

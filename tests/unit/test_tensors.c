@@ -57,7 +57,7 @@ static void each_storage_keeps_its_digits(G_GNUC_UNUSED void **state)
 {
     const float expected[QED_STORE_OTHER][2] = {
         {0.1F, 1000.3F}, {0x1.998p-4F, 1000.5F}, {0x1.9ap-4F, 1000}};
-    for (qed_storage storage = QED_STORE_F32; storage < QED_STORE_OTHER; storage++) {
+    for (qed_storage storage = QED_STORE_F32; storage < QED_STORE_BYTES; storage++) {
         write_one("file", "x", storage);
         g_autoptr(qed_tensors) tensors = open_file("file");
         float values[6], row[3];

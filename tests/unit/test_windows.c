@@ -88,7 +88,7 @@ static void check_readout(const qed_window *window, const qed_readout *readout, 
 static void check_windows(const qed_windowing *windowing, const text *src, const text *mt)
 {
     g_autoptr(GPtrArray) windows =
-        qed_make_windows(windowing, (qed_pair){src->side, mt->side, NULL});
+        qed_piece_windows(windowing, (qed_pair){src->side, mt->side, NULL});
     const int whole = (int)(src->ids->len + mt->ids->len) + windowing->template.count - 2;
     assert_int_equal(windows->len == 1, whole <= windowing->max_length);
 
@@ -133,7 +133,7 @@ static void a_word_without_pieces_is_read_as_unknown(G_GNUC_UNUSED void **state)
     g_auto(text) invisible = text_new(g_strdup("\u200b"));
     assert_int_equal(invisible.ids->len, 0);
     g_autoptr(GPtrArray) windows =
-        qed_make_windows(&windowing, (qed_pair){invisible.side, invisible.side, NULL});
+        qed_piece_windows(&windowing, (qed_pair){invisible.side, invisible.side, NULL});
     const qed_window *window = windows->pdata[0];
     const int32_t expected[] = {0, QED_TOKEN_UNKNOWN, 2, 2, QED_TOKEN_UNKNOWN, 2};
     assert_int_equal(window->ids->len, G_N_ELEMENTS(expected));
