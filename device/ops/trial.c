@@ -213,6 +213,20 @@ double qed_trial_layer(qed_backend *backend, qed_trial_shape shape)
     return qed_relative_error(fused, stepwise, count) == 0 ? 0 : 1;
 }
 
+enum { SEQUENCES = 8 };
+
+GArray *qed_trial_spans(int longest, int *rows)
+{
+    GArray *spans = g_array_new(false, false, sizeof(qed_span));
+    *rows = 0;
+    for (int i = 0; i < SEQUENCES; i++) {
+        const int length = i == 3 ? longest : 1 + i % longest;
+        g_array_append_vals(spans, &(qed_span){*rows, *rows + length}, 1);
+        *rows += length;
+    }
+    return spans;
+}
+
 // One direction of one sequence. `gates` and `states` begin at that direction's columns.
 static void expect_states(const layer *recurrent, int units, qed_span span, bool reversed,
                           const float *gates, float *states)
@@ -231,16 +245,10 @@ static void expect_states(const layer *recurrent, int units, qed_span span, bool
 
 double qed_trial_gru(qed_backend *backend, qed_trial_shape shape)
 {
-    enum { SEQUENCES = 8 };
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
     g_autoptr(qed_backend) own = qed_backend_own(backend);
-    g_autoptr(GArray) spans = g_array_new(false, false, sizeof(qed_span));
     int rows = 0;
-    for (int i = 0; i < SEQUENCES; i++) {
-        const int length = i == 3 ? shape.rows : 1 + i % shape.rows;
-        g_array_append_vals(spans, &(qed_span){rows, rows + length}, 1);
-        rows += length;
-    }
+    g_autoptr(GArray) spans = qed_trial_spans(shape.rows, &rows);
     const int units = shape.outputs;
     const size_t stride = qed_gru_stride(units), room = qed_gru_room(units, SEQUENCES);
     const size_t gate_count = (size_t)rows * qed_gru_width(units, QED_DIRECTIONS * QED_GATES);

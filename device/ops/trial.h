@@ -14,6 +14,10 @@ typedef double qed_trial(qed_backend *backend, qed_trial_shape shape);
 
 qed_trial qed_trial_linear, qed_trial_gelu, qed_trial_layer_norm, qed_trial_attention;
 
+// An array of qed_span: more sequences than a tile has, from one row long to `longest`, in no order
+// of length. `rows` receives their sum.
+GArray *qed_trial_spans(int longest, int *rows);
+
 // `rows` is the longest of several sequences, and `outputs` the units.
 qed_trial qed_trial_gru;
 

@@ -17,33 +17,46 @@ static float reference_step(float value, double gradient, double moments[2], int
     return (float)(value - RATE * mean / (sqrt(square) + 1e-8));
 }
 
-static bool is_zero(const twin *x)
+static bool is_zero(const float *values, size_t count)
 {
-    for (size_t i = 0; i < x->count; i++)
-        if (x->host[i] != 0)
+    for (size_t i = 0; i < count; i++)
+        if (values[i] != 0)
             return false;
     return true;
 }
 
+// Every third vector is zero, a different one at each step, and so is half of each next one.
+static twin *patchy_gradient(qed_device *device, size_t count, int step)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(step);
+    float *values = qed_random_floats(random, count, 0.3F, 2);
+    for (size_t i = 0; i < count; i++)
+        if ((i / (QED_ADAM_STEP / 2) + 2 * (size_t)step) % 6 < 3)
+            values[i] = 0;
+    return twin_of(device, count, values);
+}
+
 // The first row bears the penalty.
-static double adam_error(qed_device *device, qed_trial_shape shape, float scale)
+static double adam_error(qed_device *device, qed_trial_shape shape, float scale, bool sparse)
 {
     const size_t count = (size_t)shape.rows * shape.width;
     g_autoptr(twin) values = random_twin(device, count, 0);
     g_autoptr(qed_buffer) moments = qed_buffer_new(device, sizeof(float[2]) * count);
     g_autofree double *expected_moments = g_new0(double, 2 * count);
     for (int step = 1; step <= STEPS; step++) {
-        g_autoptr(twin) gradient = random_twin(device, count, step);
+        g_autoptr(twin) gradient = patchy_gradient(device, count, step);
         const qed_adam adam = {values->buffer, gradient->buffer, moments, (int)count,
-                               shape.width,    scale * PENALTY,  false};
+                               shape.width,    scale * PENALTY,  sparse};
         qed_adam_step(device, &adam, scale, RATE, step);
         for (size_t i = 0; i < count; i++) {
+            if (sparse && is_zero(gradient->host + i - i % QED_ADAM_STEP, QED_ADAM_STEP))
+                continue;
             const double pull = (int)i < adam.penalised ? adam.penalty * values->host[i] : 0;
             values->host[i] = reference_step(values->host[i], scale * gradient->host[i] + pull,
                                              expected_moments + 2 * i, step);
         }
         twin_fetch(gradient);
-        if (!is_zero(gradient))
+        if (!is_zero(gradient->host, count))
             return INFINITY;
     }
     return twin_error(values);
@@ -52,7 +65,13 @@ static double adam_error(qed_device *device, qed_trial_shape shape, float scale)
 // Epsilon shows only beside a tiny gradient.
 double trial_adam(qed_backend *backend, qed_trial_shape shape)
 {
-    return adam_error(backend->device, shape, 0.5F) + adam_error(backend->device, shape, 1e-8F);
+    return adam_error(backend->device, shape, 0.5F, false) +
+           adam_error(backend->device, shape, 1e-8F, false);
+}
+
+double trial_sparse_adam(qed_backend *backend, qed_trial_shape shape)
+{
+    return adam_error(backend->device, shape, 0.5F, true);
 }
 
 double trial_gradient_norm(qed_backend *backend, qed_trial_shape shape)

@@ -1,9 +1,11 @@
+#include "device/ops/reference.h"
 #include "device/ops/rows.h"
 #include "tests/kernels/training_trials.h"
 #include "tests/support/masks.h"
 #include "tests/support/twin.h"
 
 #include <math.h>
+#include <string.h>
 
 static qed_extent extent_of(const qed_backend *backend, qed_trial_shape shape)
 {
@@ -102,22 +104,75 @@ double trial_scale_columns(qed_backend *backend, qed_trial_shape shape)
     return twin_error(x);
 }
 
-double trial_column_sums(qed_backend *backend, qed_trial_shape shape)
+// The gradient passes only where y is above zero, so some of y is zero itself.
+double trial_relu_backward(qed_backend *backend, qed_trial_shape shape)
 {
     const qed_extent extent = extent_of(backend, shape);
-    g_autoptr(twin) x = random_matrix(extent, 1);
-    g_autoptr(twin) sums = random_twin(extent.device, 3 * (size_t)shape.width, 2);
-    qed_add_column_sums(extent, x->buffer, sums->buffer, shape.width);
+    g_autoptr(twin) d = random_matrix(extent, 1);
+    g_autoptr(twin) x = random_matrix(extent, 2);
+    float *outputs = g_new(float, x->count);
     for (size_t i = 0; i < x->count; i++)
-        sums->host[shape.width + i % shape.width] += x->host[i];
+        outputs[i] = fmaxf(x->host[i], 0);
+    g_autoptr(twin) y = twin_of(extent.device, x->count, outputs);
+    qed_relu_backward(extent, shape.outputs, y->buffer, d->buffer);
+    for (size_t i = 0; i < d->count; i++)
+        if ((int)(i % shape.width) < shape.outputs && x->host[i] <= 0)
+            d->host[i] = 0;
+    return twin_error(d);
+}
+
+static double column_sums_error(qed_extent extent, int columns)
+{
+    g_autoptr(twin) x = random_matrix(extent, 1);
+    g_autoptr(twin) sums = random_twin(extent.device, 3 * (size_t)extent.width, 2);
+    if (columns == extent.width)
+        qed_add_column_sums(extent, x->buffer, sums->buffer, extent.width);
+    else
+        qed_add_first_column_sums(extent, columns, x->buffer, sums->buffer, extent.width);
+    for (size_t i = 0; i < x->count; i++)
+        if ((int)(i % extent.width) < columns)
+            sums->host[extent.width + i % extent.width] += x->host[i];
     return twin_error(sums);
+}
+
+double trial_column_sums(qed_backend *backend, qed_trial_shape shape)
+{
+    return column_sums_error(extent_of(backend, shape), shape.width);
+}
+
+double trial_first_column_sums(qed_backend *backend, qed_trial_shape shape)
+{
+    return column_sums_error(extent_of(backend, shape), shape.outputs);
+}
+
+// Each row ends in `padding` zeros.
+static twin *padded_rows(qed_extent extent, int padding, unsigned seed)
+{
+    g_autoptr(twin) full = random_matrix(extent, seed);
+    for (size_t end = extent.width; end <= full->count; end += extent.width)
+        memset(full->host + end - padding, 0, sizeof(float) * padding);
+    return twin_of(extent.device, full->count, g_steal_pointer(&full->host));
+}
+
+double trial_padded_norm(qed_backend *backend, qed_trial_shape shape)
+{
+    const qed_extent extent = extent_of(backend, shape);
+    const int padding = shape.outputs, counted = shape.width - padding;
+    g_autoptr(twin) x = padded_rows(extent, padding, 1);
+    g_autoptr(twin) affine = padded_rows((qed_extent){extent.device, 2, extent.width}, padding, 2);
+    const qed_norm norm = {backend, extent.width, 0.1F, affine->buffer, padding};
+    qed_layer_norm(&norm, x->buffer, extent.rows, (qed_mix){0}, (qed_operand){0});
+    memmove(affine->host + counted, affine->host + extent.width, sizeof(float) * counted);
+    for (size_t at = 0; at < x->count; at += extent.width)
+        qed_reference_layer_norm(x->host + at, affine->host, norm.epsilon, 1, counted);
+    return twin_error(x);
 }
 
 // One row, through the whole Jacobian. x becomes the terms of the gain's gradient.
 static void reference_norm_backward(const qed_norm *norm, const float *gain, float *x,
                                     const float *d, float *d_x)
 {
-    const int width = norm->width;
+    const int width = norm->width - norm->padding;
     double mean = 0, variance = norm->epsilon;
     for (int i = 0; i < width; i++)
         mean += (double)x[i] / width;
@@ -135,17 +190,20 @@ static void reference_norm_backward(const qed_norm *norm, const float *gain, flo
         x[i] *= d[i];
 }
 
-static double norm_backward_error(qed_backend *backend, qed_extent extent, float mix_weight)
+static double norm_backward_error(qed_backend *backend, qed_extent extent, int padding,
+                                  float mix_weight)
 {
-    g_autoptr(twin) x = random_matrix(extent, 1);
-    g_autoptr(twin) d = random_matrix(extent, 2);
-    g_autoptr(twin) d_mix = random_matrix(extent, 3);
+    g_autoptr(twin) x = padded_rows(extent, padding, 1);
+    g_autoptr(twin) d = padded_rows(extent, padding, 2);
+    g_autoptr(twin) d_mix = padded_rows(extent, padding, 3);
     g_autoptr(twin) d_x = random_matrix(extent, 4);
-    g_autoptr(twin) affine = random_twin(extent.device, 2 * (size_t)extent.width, 5);
-    const qed_norm norm = {backend, extent.width, 0.1F, affine->buffer, 0};
+    g_autoptr(twin) affine = padded_rows((qed_extent){extent.device, 2, extent.width}, padding, 5);
+    const qed_norm norm = {backend, extent.width, 0.1F, affine->buffer, padding};
     qed_layer_norm_backward(&norm, x->buffer, extent.rows, d->buffer,
                             (qed_mix){mix_weight != 0 ? d_mix->buffer : NULL, mix_weight},
                             d_x->buffer);
+    if (padding > 0) // whose gradient may be anything
+        twin_fetch(d_x);
     for (size_t i = 0; i < d->count; i++)
         d->host[i] += mix_weight * d_mix->host[i];
     for (size_t at = 0; at < d->count; at += extent.width)
@@ -156,5 +214,6 @@ static double norm_backward_error(qed_backend *backend, qed_extent extent, float
 double trial_norm_backward(qed_backend *backend, qed_trial_shape shape)
 {
     const qed_extent extent = extent_of(backend, shape);
-    return norm_backward_error(backend, extent, 0) + norm_backward_error(backend, extent, 0.25F);
+    return norm_backward_error(backend, extent, shape.outputs, 0) +
+           norm_backward_error(backend, extent, shape.outputs, 0.25F);
 }

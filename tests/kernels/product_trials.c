@@ -69,7 +69,8 @@ static void layer_free(layer *old)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(layer, layer_free)
 
 // y = x * weights, plus a low-rank term of the shape's rank.
-static double product_error(qed_backend *backend, qed_trial_shape shape, bool turned)
+static double product_error(qed_backend *backend, qed_trial_shape shape, bool turned,
+                            qed_destination how)
 {
     qed_device *device = backend->device;
     const int rows = shape.rows, n = shape.outputs, k = shape.width, rank = shape.head_width;
@@ -82,23 +83,30 @@ static double product_error(qed_backend *backend, qed_trial_shape shape, bool tu
     g_autoptr(layer) only = layer_new(backend, matrix, rows, k);
     qed_to_operand(x->buffer, rows, only->operand);
     qed_linear_run(only->operand, (qed_low_rank){reduced->buffer, expansion->buffer, rank}, rows,
-                   QED_SET_ROWS, y->buffer);
+                   how, y->buffer);
     set_product(as_stored(x->host, k),
                 turned ? as_stored(weights->host, n) : transposed(weights->host, k), rows, k, n,
                 y->host);
     add_product(as_stored(reduced->host, rank), as_stored(expansion->host, n), rows, rank, n,
                 y->host);
+    for (size_t i = 0; i < y->count && how == QED_SET_RELU; i++)
+        y->host[i] = MAX(y->host[i], 0);
     return twin_error(y);
 }
 
 double trial_fused_low_rank(qed_backend *backend, qed_trial_shape shape)
 {
-    return product_error(backend, shape, false);
+    return product_error(backend, shape, false, QED_SET_ROWS);
 }
 
 double trial_transposed_weights(qed_backend *backend, qed_trial_shape shape)
 {
-    return product_error(backend, shape, true);
+    return product_error(backend, shape, true, QED_SET_ROWS);
+}
+
+double trial_relu(qed_backend *backend, qed_trial_shape shape)
+{
+    return product_error(backend, shape, false, QED_SET_RELU);
 }
 
 // gradient += dy' * x. The sum runs over the rows, whose padding must not count.

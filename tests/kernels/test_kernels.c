@@ -1,5 +1,6 @@
 // Holds every kernel to plain C: one table of operations and shapes, run on every path.
 #include "device/ops/dense.h"
+#include "device/ops/gru.h"
 #include "host/base/home.h"
 #include "tests/kernels/head_trials.h"
 #include "tests/kernels/training_trials.h"
@@ -44,6 +45,8 @@ static const row table[] = {
     {"layer norm", qed_trial_layer_norm, {3, 64, 64, 0}, BEST_PATHS, true},
     {"layer norm", qed_trial_layer_norm, {37, 384, 64, 0}, BEST_PATHS, false},
     {"layer norm", qed_trial_layer_norm, {37, 768, 64, 0}, BEST_PATHS, false},
+    {"padded norm", trial_padded_norm, {3, 64, 24, 0}, BEST_PATHS, true},
+    {"padded norm", trial_padded_norm, {37, 128, 48, 0}, BEST_PATHS, false},
 
     {"attention", qed_trial_attention, {1, 128, 64, 64}, EVERY_PATH, false},
     {"attention", qed_trial_attention, {97, 128, 64, 64}, EVERY_PATH, false},
@@ -55,6 +58,28 @@ static const row table[] = {
 
     {"layer", qed_trial_layer, {1, 128, 256, 64}, BEST_PATHS, false},
     {"layer", qed_trial_layer, {101, 128, 256, 64}, BEST_PATHS, false},
+
+    {"relu", trial_relu, {13, 128, 192, 0}, EVERY_PATH, false},
+    {"relu", trial_relu, {7, 64, 64, 0}, BEST_PATHS, true},
+    {"relu backward", trial_relu_backward, {7, 192, 128, 0}, ONE_PATH, true},
+
+    {"gather", trial_gather, {5, 64, 32, 0}, ONE_PATH, true},
+    {"gather", trial_gather, {512, 16, 16, 0}, ONE_PATH, false},
+    {"gather backward", trial_gather_backward, {5, 64, 32, 0}, ONE_PATH, true},
+    {"gather backward", trial_gather_backward, {512, 16, 16, 0}, ONE_PATH, false},
+
+    {"convolve", trial_convolve, {1, 64, 16, 0}, ONE_PATH, false},
+    {"convolve", trial_convolve, {9, 192, 32, 0}, ONE_PATH, true},
+    {"convolve backward", trial_convolve_backward, {1, 64, 16, 0}, ONE_PATH, false},
+    {"convolve backward", trial_convolve_backward, {9, 192, 32, 0}, ONE_PATH, true},
+
+    {"gru", qed_trial_gru, {1, 0, 8, 0}, EVERY_PATH, false},
+    {"gru", qed_trial_gru, {37, 0, 100, 0}, EVERY_PATH, false},
+    {"gru", qed_trial_gru, {3, 0, 20, 0}, BEST_PATHS, true},
+    {"gru", qed_trial_gru, {5, 0, QED_GRU_MAX_UNITS, 0}, BEST_PATHS, false},
+    {"gru both ways", trial_gru_both_ways, {37, 0, 100, 0}, FLOAT_PATHS, false},
+    {"gru both ways", trial_gru_both_ways, {3, 0, 20, 0}, FLOAT_PATHS, true},
+    {"gru both ways", trial_gru_both_ways, {2, 0, QED_GRU_MAX_UNITS, 0}, ONE_PATH, false},
 
     {"pool", trial_pool, {1, 64, 0, 0}, ONE_PATH, true},
     {"pool", trial_pool, {37, 384, 0, 0}, ONE_PATH, true},
@@ -78,12 +103,15 @@ static const row table[] = {
     {"norm backward", trial_norm_backward, {37, 128, 0, 0}, F32_PATHS, false},
     {"norm backward", trial_norm_backward, {3, 64, 0, 0}, ONE_PATH, true},
     {"norm backward", trial_norm_backward, {3, 768, 0, 0}, ONE_PATH, false},
+    {"norm backward", trial_norm_backward, {3, 64, 24, 0}, ONE_PATH, true},
+    {"norm backward", trial_norm_backward, {37, 128, 48, 0}, ONE_PATH, false},
     {"dropout", trial_dropout, {5, 128, 0, 0}, ONE_PATH, true},
     {"dropout", trial_dropout, {512, 768, 0, 0}, ONE_PATH, false},
     {"gelu slope", trial_gelu_slope, {7, 192, 0, 0}, ONE_PATH, true},
     {"multiply", trial_multiply, {7, 192, 0, 0}, ONE_PATH, true},
     {"scale columns", trial_scale_columns, {7, 192, 0, 0}, ONE_PATH, true},
     {"column sums", trial_column_sums, {37, 192, 0, 0}, ONE_PATH, true},
+    {"first column sums", trial_first_column_sums, {37, 192, 128, 0}, ONE_PATH, true},
 
     // The last number is the rank.
     {"factor reduce", trial_factor_reduce, {9, 64, 0, 32}, ONE_PATH, true},
@@ -99,6 +127,8 @@ static const row table[] = {
 
     {"adam", trial_adam, {3, 80, 0, 0}, ONE_PATH, true},
     {"adam", trial_adam, {67, 192, 0, 0}, ONE_PATH, false},
+    {"sparse adam", trial_sparse_adam, {3, 80, 0, 0}, ONE_PATH, true},
+    {"sparse adam", trial_sparse_adam, {67, 192, 0, 0}, ONE_PATH, false},
     {"gradient norm", trial_gradient_norm, {67, 80, 0, 0}, ONE_PATH, true},
     {"gradient norm", trial_gradient_norm, {3073, 768, 0, 0}, ONE_PATH, false},
 };

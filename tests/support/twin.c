@@ -17,6 +17,11 @@ twin *random_twin(qed_device *device, size_t count, unsigned seed)
     return twin_of(device, count, qed_random_floats(random, count, 0.3F, 2));
 }
 
+twin *zero_twin(qed_device *device, size_t count)
+{
+    return twin_of(device, count, g_new0(float, count));
+}
+
 void twin_free(twin *old)
 {
     qed_buffer_free(old->buffer);

@@ -15,6 +15,7 @@ typedef struct {
 twin *twin_of(qed_device *device, size_t count, float *values);
 // Numbers of about one, which differ with the seed.
 twin *random_twin(qed_device *device, size_t count, unsigned seed);
+twin *zero_twin(qed_device *device, size_t count);
 void twin_free(twin *old);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(twin, twin_free)
 
