@@ -75,6 +75,13 @@ static qed_sentence *sentence_of(qed_side side)
     return qed_sentence_compose(as_given);
 }
 
+// A study learns its languages from composed text.
+static bool is_foreign(GBytes *languages, qed_side side)
+{
+    g_autofree char *composed = qed_compose(side.text);
+    return qed_is_foreign(languages, composed ? composed : side.text);
+}
+
 GPtrArray *qed_ceqe_windows(const qed_windowing *windowing, qed_pair pair)
 {
     const qed_tables *tables = windowing->tables;
@@ -84,8 +91,8 @@ GPtrArray *qed_ceqe_windows(const qed_windowing *windowing, qed_pair pair)
         windowing->study
             ? qed_study_describe(windowing->study, src, mt, pair.annotations)
             : qed_describe(tables, qed_stored_memory(tables), src, mt, pair.annotations);
-    const bool foreign = qed_is_foreign(tables->stored[QED_SRC_LANGUAGES], pair.src.text) ||
-                         qed_is_foreign(tables->stored[QED_MT_LANGUAGES], pair.mt.text);
+    const bool foreign = is_foreign(tables->stored[QED_SRC_LANGUAGES], pair.src) ||
+                         is_foreign(tables->stored[QED_MT_LANGUAGES], pair.mt);
     g_auto(qed_pieces) src_ids = number_words(src->count, -1, -1);
     g_auto(qed_pieces) mt_ids = number_words(mt->count, FIRST_MT_ID, 1);
     GPtrArray *windows = qed_cut_windows(windowing, src_ids, mt_ids);

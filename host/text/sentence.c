@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { FIRST_MARK = 0x300 }; // no earlier character joins the one before it
+
 // Takes `text`, which holds `count` words, each with its NUL.
 static qed_sentence *pack(GString *text, unsigned count)
 {
@@ -43,12 +45,18 @@ qed_sentence *qed_sentence_split(qed_splitter *splitter, const char *text)
     return qed_sentence_of(text, words);
 }
 
-static bool has_combining_mark(const char *word)
+// Normalising is slow, and most text has no need of it.
+char *qed_compose(const char *text)
 {
-    for (; *word; word = g_utf8_next_char(word))
-        if (*word & 0x80 && g_unichar_combining_class(g_utf8_get_char(word)) != 0)
-            return true;
-    return false;
+    gunichar before = 0, joined = 0;
+    for (const char *at = text; *at; at = g_utf8_next_char(at)) {
+        const gunichar character = g_utf8_get_char(at);
+        if (character >= FIRST_MARK && (g_unichar_combining_class(character) != 0 ||
+                                        g_unichar_compose(before, character, &joined)))
+            return g_utf8_normalize(text, -1, G_NORMALIZE_NFC);
+        before = character;
+    }
+    return NULL;
 }
 
 qed_sentence *qed_sentence_compose(const qed_sentence *sentence)
@@ -56,8 +64,7 @@ qed_sentence *qed_sentence_compose(const qed_sentence *sentence)
     GString *packed = g_string_new(NULL);
     for (unsigned i = 0; i < sentence->count; i++) {
         const char *word = sentence->words[i];
-        g_autofree char *composed =
-            has_combining_mark(word) ? g_utf8_normalize(word, -1, G_NORMALIZE_NFC) : NULL;
+        g_autofree char *composed = qed_compose(word);
         append_words(packed, composed ? (const char **)&composed : &word, 1);
     }
     return pack(packed, sentence->count);

@@ -15,7 +15,9 @@ qed_sentence *qed_sentence_new(const char *const *words, unsigned count);
 qed_sentence *qed_sentence_of(const char *text, const GArray *words);
 qed_sentence *qed_sentence_split(qed_splitter *splitter, const char *text);
 
-// With accents joined to their letters, where Unicode has one character for both.
+// With accents joined to their letters, where Unicode has one character for both. Text that has
+// none apart gives NULL.
+char *qed_compose(const char *text);
 qed_sentence *qed_sentence_compose(const qed_sentence *sentence);
 
 // With each character replaced by what `map` makes of it, or left out if that is 0.
