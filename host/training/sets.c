@@ -1,7 +1,10 @@
 #include "host/training/sets.h"
 
+#include "host/base/digest.h"
 #include "host/labels/label.h"
 #include "host/synth/held_out.h"
+
+#include <string.h>
 
 GArray *qed_examples_new(void)
 {
@@ -23,15 +26,19 @@ static bool has_file(const char *prefix, const char *ending)
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-// Returns the prefix of the set's labels, which are made now if it has only post-edits.
+// Returns the prefix of the set's labels, which are made at its first reading if it has only
+// post-edits.
 static char *labelled(const qed_set_reading *reading, const char *prefix, GError **error)
 {
     if (!has_file(prefix, ".pe") || has_file(prefix, ".tags") || has_file(prefix, ".hter"))
         return g_strdup(prefix);
+    g_autofree char *name = qed_sha256(prefix, strlen(prefix));
+    g_autofree char *made = g_build_filename(reading->scratch_folder, name, NULL);
+    if (has_file(made, ".tags"))
+        return g_steal_pointer(&made);
     g_autofree char *src = g_strconcat(prefix, ".src", NULL);
     g_autofree char *mt = g_strconcat(prefix, ".mt", NULL);
     g_autofree char *pe = g_strconcat(prefix, ".pe", NULL);
-    g_autofree char *made = g_build_filename(reading->scratch_folder, "labelled", NULL);
     qed_report_notice(reading->observer, "labelling %s from its post-edits", prefix);
     const qed_label_job job = {.src_path = src,
                                .mt_path = mt,

@@ -6,7 +6,7 @@
 
 // A PREFIX that has .src, .mt and .pe files but no labels is raw text, and is labelled first.
 typedef struct {
-    const char *scratch_folder;
+    const char *scratch_folder; // empty at first
     const qed_observer *observer;
     GHashTable *dev_sources;   // training rows with one of these are dropped
     const GPtrArray *teachers; // of qed_model; may be NULL

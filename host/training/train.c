@@ -79,6 +79,7 @@ static bool read_data(run *r, GError **error)
 {
     const qed_training *job = r->job;
     g_autofree char *labels = g_build_filename(r->work_folder, "labels", NULL);
+    qed_remove_files(labels); // of a run that was killed
     if (g_mkdir_with_parents(labels, 0777) != 0)
         return qed_fail_errno(error, "make the folder", labels);
     g_autoptr(GPtrArray) teachers = job->teachers ? qed_models_open(job->teachers, error) : NULL;
