@@ -78,7 +78,10 @@ static size_t cut(qed_tally *tally, size_t most)
         phrases[MIN(frequency(GPOINTER_TO_SIZE(counts)), HIGHEST_CUT)]++;
     while (left > most && tally->least < HIGHEST_CUT)
         left -= phrases[tally->least++];
-    return left;
+    if (left <= most)
+        return left;
+    tally->least = UINT32_MAX;
+    return 0;
 }
 
 GBytes *qed_tally_store(qed_tally *tally, size_t most_bytes)

@@ -103,9 +103,14 @@ static bool parse_ceqe(json_t *value, qed_member *member, GError **error)
 {
     for (const qed_ceqe_setting *s = qed_ceqe_settings; s < qed_ceqe_settings + QED_CEQE_SETTINGS;
          s++) {
-        if (!unpack(value, error, "{s:i *}", s->name,
-                    G_STRUCT_MEMBER_P(&member->design, s->offset)))
-            return false;
+        const json_t *given = json_object_get(value, s->name);
+        const json_int_t number = json_integer_value(given);
+        if (!json_is_integer(given))
+            return qed_fail(error, QED_ERROR_MODEL, "%s is missing, or not a whole number",
+                            s->name);
+        if (number < G_MININT || number > G_MAXINT)
+            return qed_fail(error, QED_ERROR_MODEL, "%s is far out of range", s->name);
+        G_STRUCT_MEMBER(int, &member->design, s->offset) = (int)number;
         json_object_del(value, s->name);
     }
     return unpack(value, error, "{}") &&

@@ -9,7 +9,11 @@ static const char manifest[] =
     " 'encoder': {'name': 'acme/encoder', 'revision': 'abc', 'sha256': {'config.json': '01'}},"
     " 'template': '<s> MT </s> SRC </s>', 'layer_mix': [0.25, 0.75], 'pooling': 'first',"
     " 'thresholds': {'words': 0.5, 'gaps': 0.125, 'source': 0.25},"
-    " 'weights': {'file': 'w', 'sha256': '02'}}], 'fidelity': {'int8': {"
+    " 'weights': {'file': 'w', 'sha256': '02'}}, {"
+    " 'architecture': 'ceqe', 'outputs': ['words'], 'embedding': 32, 'affix_rows': 100,"
+    " 'pos_embedding': 16, 'filters': 48, 'units': 20, 'baseline_features': 1, 'own_features': 0,"
+    " 'thresholds': {'words': 0.75, 'gaps': 0.5, 'source': 0.5},"
+    " 'weights': {'file': 'v', 'sha256': '03'}}], 'fidelity': {'int8': {"
     " 'pairs': 9, 'hter_difference': 0.001, 'tag_agreement': 0.995, 'metric_drop': 0.002}}}";
 
 static json_t *altered(const char *old, const char *new_text)
@@ -28,6 +32,15 @@ static void a_manifest_is_read_and_written_whole(G_GNUC_UNUSED void **state)
     assert_true(member->supplies[QED_GAPS] && !member->supplies[QED_MT_WORDS]);
     assert_int_equal(member->pooling, QED_POOL_FIRST);
     assert_near(member->thresholds[QED_SRC_WORDS], 0.25, 0);
+    member = model->members->pdata[1];
+    const qed_ceqe_design design = {.embedding = 32,
+                                    .affix_rows = 100,
+                                    .pos_embedding = 16,
+                                    .filters = 48,
+                                    .units = 20,
+                                    .baseline_features = 1};
+    assert_int_equal(member->architecture, QED_CEQE);
+    assert_memory_equal(&member->design, &design, sizeof design);
     g_autoptr(json_t) written = qed_manifest_of(model);
     assert_true(json_equal(written, given));
 }
@@ -52,6 +65,16 @@ static void what_is_wrong_in_a_manifest_is_named(G_GNUC_UNUSED void **state)
         {"['en-de', 'ro-en']", "'en-de'", "pairs is not a list"},
         {"['gaps', 'hter']", "'hter'", "outputs is not a list"},
         {"0.125", "12.5", "the threshold for gaps is not within 0 to 1"},
+        {"'pooling'", "'units': 20, 'pooling'", "unknown setting: units"},
+        {"'units'", "'pooling': 'first', 'units'", "unknown setting: pooling"},
+        {"'units': 20,", "", "units is missing"},
+        {"'units': 20", "'units': 516", "units is 516, but must lie from 8 to 512"},
+        {"'units': 20", "'units': 4294967316", "units is far out of range"},
+        {"'units': 20", "'units': 20.5", "units is missing, or not a whole number"},
+        {"'filters': 48", "'filters': 40", "filters must be a multiple of 16"},
+        {"'embedding': 32", "'embedding': 0", "embedding is 0"},
+        {"'affix_rows': 100", "'affix_rows': -1", "affix_rows is -1"},
+        {"'own_features': 0", "'own_features': 2", "own_features is 2"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(json_t) given = altered(cases[i][0], cases[i][1]);
