@@ -43,5 +43,7 @@ typedef struct {
     GRand *random;
 } qed_body_parts;
 
+enum { QED_CEQE_TRAINING_ROWS = 4096 }; // in one batch
+
 qed_body *qed_bering_body_new(qed_body_parts parts, GError **error);
 qed_body *qed_ceqe_body_new(qed_body_parts parts, GError **error);

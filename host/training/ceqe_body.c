@@ -3,7 +3,7 @@
 #include "host/training/body.h"
 #include "host/training/tuned_linear.h"
 
-enum { CAPACITY = 4096 };
+enum { CAPACITY = QED_CEQE_TRAINING_ROWS };
 
 // A row of the embeddings moves only in the steps that use it.
 static const float EMBEDDING_RATE = 3;

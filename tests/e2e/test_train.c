@@ -1,8 +1,7 @@
 // `qed train` on the tiny encoder, with sets whose rule it must learn.
-#include "tests/support/scores.h"
 #include "tests/support/toy_sets.h"
+#include "tests/support/training.h"
 
-#include <gio/gio.h>
 #include <string.h>
 
 enum { TRAIN_PAIRS = 96, DEV_PAIRS = 24, WORDS = 8 };
@@ -10,15 +9,10 @@ enum { TRAIN_PAIRS = 96, DEV_PAIRS = 24, WORDS = 8 };
 #define AFRESH "qed train --encoder encoder --dev dev -o out "
 #define QUICKLY " --batch 8 --epochs 4 --rate 1e-3 --head-rate 1e-2 "
 #define TRAIN AFRESH "--train train" QUICKLY
-#define UNMOVED " --epochs 0.1 --rate 0 --head-rate 0 "
-#define SCORE "qed score -s test.src -t test.mt --pretokenized --precision f32 "
 
 // The files of a finished model of one member, with the hash left out of a name.
 #define FILES "ls -A out | sed 's/-[0-9a-f]*[.]safetensors//'"
 #define FINISHED "learning-curve.svg\nmanifest.json\nweights\n"
-
-// Sets of outputs.
-enum { GAPS = 1 << QED_GAPS, EVERYTHING = (1 << QED_OUTPUTS) - 1 };
 
 static int enter_scratch_with_sets(void **state)
 {
@@ -30,43 +24,6 @@ static int enter_scratch_with_sets(void **state)
 }
 #define training_test(test)                                                                        \
     cmocka_unit_test_setup_teardown(test, enter_scratch_with_sets, leave_scratch)
-
-// Returns the standard error of a command that must succeed.
-static char *notices_of(const char *command)
-{
-    g_auto(outcome) run = run_shell("%s", command);
-    if (run.status != 0)
-        fail_msg("%s failed: %s", command, run.err);
-    assert_string_equal(run.out, "");
-    return g_steal_pointer(&run.err);
-}
-
-static void train(const char *command)
-{
-    g_free(notices_of(command));
-}
-
-// The Pearson or MCC of one output, from what `qed eval --json` printed.
-static double figure_in(const json_t *rows, int output)
-{
-    const json_t *all = json_array_get(rows, 0);
-    return json_number_value(
-        output == QED_HTER
-            ? json_object_get(all, "pearson")
-            : json_object_get(json_object_get(all, qed_output_names[output]), "mcc"));
-}
-
-// On the set `test`, the model gets just the `wanted` outputs right.
-static void assert_knows(const char *model, unsigned wanted)
-{
-    g_autoptr(json_t) rows =
-        rows_of(SCORE "-m %s --format wmt -o found && qed eval test found --json", model);
-    for (int output = 0; output < QED_OUTPUTS; output++) {
-        const double figure = figure_in(rows, output);
-        if (wanted >> output & 1 ? figure < 0.9 : figure > 0.6)
-            fail_msg("%s has %g for %s", model, figure, qed_output_names[output]);
-    }
-}
 
 // Each member's outputs, each list ending in "| ".
 static void assert_members(const char *expected)
@@ -251,41 +208,13 @@ static void wrong_calls_are_explained(G_GNUC_UNUSED void **state)
     assert_false(g_file_test("out", G_FILE_TEST_EXISTS));
 }
 
-// Kills `command`, a call of qed, when it has reported so many evaluations.
-static void kill_after(const char *command, int evaluations)
-{
-    g_auto(GStrv) words = NULL;
-    assert_true(g_shell_parse_argv(command, NULL, &words, NULL));
-    g_free(words[0]);
-    words[0] = g_strdup(QED_PROGRAM);
-    g_autoptr(GSubprocess) process =
-        g_subprocess_newv((const char *const *)words, G_SUBPROCESS_FLAGS_STDERR_PIPE, NULL);
-    g_autoptr(GDataInputStream) lines =
-        g_data_input_stream_new(g_subprocess_get_stderr_pipe(process));
-    while (evaluations > 0) {
-        g_autofree char *line = g_data_input_stream_read_line(lines, NULL, NULL, NULL);
-        assert_non_null(line);
-        evaluations -= strstr(line, ", epoch ") != NULL;
-    }
-    g_subprocess_force_exit(process);
-    assert_true(g_subprocess_wait(process, NULL, NULL));
-    assert_true(g_subprocess_get_if_signaled(process));
-}
-
 // The kills fall in both phases, within epochs, and each long before the end.
 static void check_resuming(const char *kind)
 {
     g_autofree char *command =
         g_strconcat(TRAIN "--pretrain test --pretrain-epochs 5 --epochs 2.5 --eval-every 5 ",
                     "--patience 99 --dev-pairs 8 ", kind, NULL);
-    g_autofree char *alone = g_strconcat("rm -rf alone out;", command, "&& mv out alone", NULL);
-    g_autofree char *careful = g_strconcat(command, " --checkpoint-every 0", NULL);
-    train(alone);
-    for (int i = 0; i < 3; i++)
-        kill_after(careful, 2);
-    assert_exits(command, 0, "going on from step");
-    assert_prints("for file in alone/*; do cmp $file out/${file#*/}; done; ! ls out | grep unfin",
-                  "");
+    assert_resumes(command);
 }
 
 static void a_killed_run_ends_with_the_same_bytes(G_GNUC_UNUSED void **state)

@@ -118,12 +118,25 @@ void write_tiny_language_model(const char *folder)
 }
 
 // The HTER head is faint and starts from a half, so that no score is cut off at 0 or 1.
-static void put_heads(qed_tensors *tensors, GRand *random)
+static void put_heads(qed_tensors *tensors, GRand *random, int width)
 {
-    put_module(tensors, random, "head.", "tags", QED_TAG_KINDS, TINY_WIDTH);
-    put_module(tensors, random, "head.", "hidden", TINY_WIDTH, TINY_WIDTH);
-    put_random(tensors, random, "head.hter.weight", (qed_shape){1, TINY_WIDTH}, 0, 0.03F);
+    put_module(tensors, random, "head.", "tags", QED_TAG_KINDS, width);
+    put_module(tensors, random, "head.", "hidden", width, width);
+    put_random(tensors, random, "head.hter.weight", (qed_shape){1, width}, 0, 0.03F);
     put_random(tensors, random, "head.hter.bias", (qed_shape){1, 1}, 0.5F, 0);
+}
+
+static qed_model *model_of_one_member(void)
+{
+    qed_model *model = qed_model_new("tiny");
+    g_ptr_array_add(model->pairs, g_strdup("en-de"));
+    qed_member *member = qed_model_add_member(model);
+    for (int output = 0; output < QED_OUTPUTS; output++)
+        member->supplies[output] = true;
+    for (int kind = 0; kind < QED_TAG_KINDS; kind++)
+        member->thresholds[kind] = 0.5F;
+    member->tensors = qed_tensors_new();
+    return model;
 }
 
 // Every input of the encoder's linear layers has about mean 0 and deviation 1.
@@ -145,24 +158,40 @@ qed_model *make_tiny_model(const char *encoder_folder, unsigned seed)
     g_autoptr(qed_pretrained) encoder =
         qed_pretrained_open(&(qed_encoder_pin){.name = (char *)encoder_folder}, &error);
     assert_no_error(error);
-    qed_model *model = qed_model_new("tiny");
-    g_ptr_array_add(model->pairs, g_strdup("en-de"));
-    qed_member *member = qed_model_add_member(model);
+    qed_model *model = model_of_one_member();
+    qed_member *member = qed_first_member(model);
     qed_encoder_pin_copy(&member->encoder, &encoder->pin);
     member->template = g_strdup(QED_DEFAULT_TEMPLATE);
-    for (int output = 0; output < QED_OUTPUTS; output++)
-        member->supplies[output] = true;
-    for (int kind = 0; kind < QED_TAG_KINDS; kind++)
-        member->thresholds[kind] = 0.5F;
 
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     for (int layer = 0; layer <= TINY_LAYERS; layer++)
         g_array_append_vals(member->layer_mix,
                             &(float){(float)g_rand_double_range(random, 0.15, 0.35)}, 1);
-    member->tensors = qed_tensors_new();
-    put_heads(member->tensors, random);
+    put_heads(member->tensors, random, TINY_WIDTH);
     for (int layer = 0; layer < TINY_LAYERS; layer++)
         put_moments(member->tensors, random, &encoder->config, layer);
+    return model;
+}
+
+qed_model *make_tiny_ceqe(const qed_ceqe_design *design, const qed_tables *tables)
+{
+    qed_model *model = model_of_one_member();
+    qed_member *member = qed_first_member(model);
+    member->architecture = QED_CEQE;
+    member->design = *design;
+    qed_tables_put(tables, member->tensors);
+    const qed_ceqe_layout layout = qed_ceqe_lay_out(design, tables);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    put_heads(member->tensors, random, layout.states.width);
+    for (int i = 0; i < QED_CEQE_TENSORS; i++) {
+        const size_t count = qed_padded_count(&layout.tensors[i]);
+        if (count == 0)
+            continue;
+        g_autofree float *values = qed_ceqe_draw(&layout, i, random);
+        for (size_t at = 0; at < count; at++) // so that no bias is zero, and no gain one
+            values[at] += (float)g_rand_double_range(random, -0.1, 0.1);
+        qed_ceqe_put(&layout, i, values, member->tensors);
+    }
     return model;
 }
 

@@ -1,7 +1,9 @@
 #include "tests/support/tiny_network.h"
 
+#include "host/models/ceqe_windows.h"
 #include "host/training/sets.h"
 #include "tests/support/sentences.h"
+#include "tests/support/studies.h"
 #include "tests/support/support.h"
 #include "tests/support/tiny_model.h"
 
@@ -42,9 +44,7 @@ static qed_example make_example(GRand *random, size_t index)
 
 static void make_corpus(tiny_network *tiny, GRand *random)
 {
-    const qed_windowing windowing =
-        qed_member_windowing(qed_first_member(tiny->model), tiny->pretrained);
-    tiny->corpus = qed_corpus_new(&windowing, g_get_tmp_dir(), NULL);
+    tiny->corpus = qed_corpus_new(&tiny->windowing, g_get_tmp_dir(), NULL);
     assert_non_null(tiny->corpus);
     for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
         const qed_example example = make_example(random, i);
@@ -53,7 +53,7 @@ static void make_corpus(tiny_network *tiny, GRand *random)
         g_ptr_array_add(tiny->items, qed_corpus_get(tiny->corpus, i, NULL));
     }
     const qed_item *longest = tiny->items->pdata[1];
-    assert_true(longest->window->ids->len > KEY_BLOCK);
+    assert_true(tiny->study || longest->window->ids->len > KEY_BLOCK);
 }
 
 static void put_adapter(qed_tensors *tensors, const qed_config *config, GRand *random)
@@ -81,6 +81,7 @@ static void make_network(tiny_network *tiny, qed_device *device, network_choices
         .dev = tiny->corpus,
         .scratch_folder = g_get_tmp_dir(),
         .recompute = choices.recompute,
+        .tables = tiny->windowing.tables,
     };
     g_autoptr(GError) error = NULL;
     tiny->network = qed_network_new(&setup, &error);
@@ -88,25 +89,47 @@ static void make_network(tiny_network *tiny, qed_device *device, network_choices
     tiny->parameters = qed_network_parameters(tiny->network);
 }
 
+static void start_bering(tiny_network *tiny, const char *encoder_folder, qed_tuning tuning,
+                         GRand *random)
+{
+    tiny->model = make_tiny_model(encoder_folder, 1);
+    tiny->recipe = qed_default_recipe(tuning);
+    qed_member *member = qed_first_member(tiny->model);
+    tiny->pretrained = qed_member_open_encoder(member, NULL);
+    assert_non_null(tiny->pretrained);
+    tiny->windowing = qed_member_windowing(member, tiny->pretrained);
+    put_adapter(member->tensors, &tiny->pretrained->config, random);
+}
+
+// Training reads the stored tables, as scoring does, so that the two can be compared.
+static void start_ceqe(tiny_network *tiny, const qed_ceqe_design *design)
+{
+    tiny->study = qed_study_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
+        study_pair(tiny->study, pairs[i][0], pairs[i][1], false);
+    const qed_tables *tables = conclude(tiny->study);
+    tiny->model = make_tiny_ceqe(design, tables);
+    tiny->recipe = qed_default_ceqe_recipe();
+    tiny->recipe.design = *design;
+    tiny->windowing = qed_ceqe_windowing(tables, NULL);
+}
+
 tiny_network *tiny_network_new(qed_device *device, const char *encoder_folder,
                                network_choices choices)
 {
     tiny_network *tiny = g_new(tiny_network, 1);
     *tiny = (tiny_network){
-        .model = make_tiny_model(encoder_folder, 1),
-        .recipe = qed_default_recipe(choices.tuning),
         .examples = qed_examples_new(),
         .items = g_ptr_array_new_with_free_func((GDestroyNotify)qed_item_free),
     };
-    qed_member *member = qed_first_member(tiny->model);
-    tiny->pretrained = qed_member_open_encoder(member, NULL);
-    assert_non_null(tiny->pretrained);
-    member->pooling = tiny->recipe.pooling = choices.pooling;
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    if (choices.ceqe)
+        start_ceqe(tiny, choices.ceqe);
+    else
+        start_bering(tiny, encoder_folder, choices.tuning, random);
+    qed_first_member(tiny->model)->pooling = tiny->recipe.pooling = choices.pooling;
     tiny->recipe.dropout = choices.dropout;
     tiny->recipe.bad_weight = 3;
-
-    g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    put_adapter(member->tensors, &tiny->pretrained->config, random);
     make_corpus(tiny, random);
     make_network(tiny, device, choices);
     return tiny;
@@ -118,6 +141,7 @@ void tiny_network_free(tiny_network *tiny)
     g_ptr_array_unref(tiny->items);
     qed_corpus_free(tiny->corpus);
     g_array_unref(tiny->examples);
+    qed_study_free(tiny->study);
     qed_pretrained_free(tiny->pretrained);
     qed_model_free(tiny->model);
     g_free(tiny);

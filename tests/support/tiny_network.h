@@ -11,11 +11,14 @@ typedef struct {
     qed_precision precision;
     qed_gemm gemm;
     bool recompute;
+    const qed_ceqe_design *ceqe; // NULL for Bering
 } network_choices;
 
 typedef struct {
-    qed_model *model; // where training starts
-    qed_pretrained *pretrained;
+    qed_model *model;           // where training starts
+    qed_pretrained *pretrained; // or else, for CEQE:
+    qed_study *study;
+    qed_windowing windowing;
     qed_recipe recipe;
     GArray *examples; // of qed_example
     qed_corpus *corpus;

@@ -5,3 +5,8 @@
 
 // Writes PREFIX.src, .mt, .pe, .tags, .source_tags and .hter.
 void write_toy_set(const char *prefix, int pairs, int words, unsigned seed);
+
+// The same files for a harder rule, in a made-up language whose target words have an accent. A BAD
+// word is the right translation of some other word, so its spelling says nothing. A gap is BAD
+// before four of the words, where they are right.
+void write_confusing_set(const char *prefix, int pairs, unsigned seed);

@@ -1,4 +1,5 @@
 #include "host/align/aligner.h"
+#include "host/base/key_table.h"
 #include "tests/support/sentences.h"
 #include "tests/support/support.h"
 
@@ -72,6 +73,44 @@ static void long_pairs_are_linked_in_pieces(void **state)
     }
 }
 
+static qed_aligner *stored(const qed_aligner *aligner, size_t most_entries)
+{
+    g_autoptr(GBytes) saved = qed_aligner_save(aligner, most_entries);
+    assert_true(g_bytes_get_size(saved) <= (most_entries + 1) * QED_KEY_BYTES);
+    return qed_aligner_open(saved);
+}
+
+static void a_stored_aligner_links_as_the_trained_one(void **state)
+{
+    g_autoptr(qed_aligner) aligner = stored(*state, 1000);
+    assert_links(align_texts(aligner, "saa sab sac sad", "tad TAC tab taa"), "0-3 1-2 2-1 3-0");
+    new_words_are_linked_by_spelling_or_else_by_place(&(void *){aligner});
+    long_pairs_are_linked_in_pieces(&(void *){aligner});
+}
+
+static void a_stored_aligner_keeps_probabilities_to_a_few_percent(void **state)
+{
+    g_autoptr(qed_aligner) aligner = stored(*state, 1000);
+    g_autoptr(qed_sentence) src = sentence_of("saa sab sac");
+    g_autoptr(qed_sentence) target = sentence_of("tac taa tab");
+    qed_choice exact[QED_SIDES][3], kept[QED_SIDES][3];
+    g_array_unref(
+        qed_align_with_choices(*state, src, target, (qed_choice *[]){exact[0], exact[1]}));
+    g_array_unref(qed_align_with_choices(aligner, src, target, (qed_choice *[]){kept[0], kept[1]}));
+    for (int side = 0; side < QED_SIDES; side++)
+        for (int i = 0; i < 3; i++) {
+            assert_int_equal(kept[side][i].partner, (i + 1 + side) % 3);
+            assert_near(kept[side][i].probability / exact[side][i].probability, 1, 0.04);
+        }
+}
+
+static void with_no_room_it_links_by_spelling_or_else_by_place(void **state)
+{
+    g_autoptr(qed_aligner) aligner = stored(*state, 0);
+    assert_links(align_texts(aligner, "saa sab", "tab taa"), "0-0 1-1");
+    assert_links(align_texts(aligner, "Oslo 2019", "2019 Oslo"), "0-1 1-0");
+}
+
 // 1-1 and then 1-2 grow from 0-0. 3-5 joins two lone words; 0-4 is far from any link.
 static void directions_are_joined_by_grow_diag_final_and(G_GNUC_UNUSED void **state)
 {
@@ -103,6 +142,9 @@ int main(void)
         cmocka_unit_test(learnt_words_are_linked_against_the_diagonal),
         cmocka_unit_test(new_words_are_linked_by_spelling_or_else_by_place),
         cmocka_unit_test(long_pairs_are_linked_in_pieces),
+        cmocka_unit_test(a_stored_aligner_links_as_the_trained_one),
+        cmocka_unit_test(a_stored_aligner_keeps_probabilities_to_a_few_percent),
+        cmocka_unit_test(with_no_room_it_links_by_spelling_or_else_by_place),
         cmocka_unit_test(directions_are_joined_by_grow_diag_final_and),
         cmocka_unit_test(links_are_parsed_and_checked),
     };

@@ -3,6 +3,7 @@
 #include "device/random.h"
 #include "host/base/home.h"
 #include "host/models/heads.h"
+#include "host/training/body.h"
 #include "host/training/sets.h"
 #include "tests/support/open_device.h"
 #include "tests/support/support.h"
@@ -47,49 +48,76 @@ static double dot(const float *a, const float *b, int count)
     return sum;
 }
 
-static double loss_at(const tiny_network *tiny, const qed_adam *parameter, const float *start,
-                      const float *direction, float distance)
+static void move(const qed_adam *parameter, const float *start, const float *direction,
+                 float distance)
 {
     g_autofree float *moved = g_new(float, parameter->count);
     for (int i = 0; i < parameter->count; i++)
         moved[i] = start[i] + distance * direction[i];
     qed_buffer_write(device, parameter->values, moved, sizeof *moved * parameter->count);
-    qed_network_refresh(tiny->network);
-    return learn(tiny, 0);
+    assert_true(qed_device_wait(device, NULL));
 }
 
+// The mean slope between two distances from the start.
+static double measure_slope(const tiny_network *tiny, const qed_adam *parameter, const float *start,
+                            const float *direction, const float ends[2])
+{
+    double losses[2];
+    for (int i = 0; i < 2; i++) {
+        move(parameter, start, direction, ends[i]);
+        qed_network_refresh(tiny->network);
+        losses[i] = learn(tiny, 0);
+    }
+    move(parameter, start, direction, 0);
+    return (losses[1] - losses[0]) / (ends[1] - ends[0]);
+}
+
+// A ReLU that changes sides on the way spoils a measure, so CEQE may try several short ways.
+static const float smooth_ways[][2] = {{-1e-3F, 1e-3F}};
+static const float kinked_ways[][2] = {{-5e-5F, 5e-5F}, {0, 5e-5F},  {0, -5e-5F}, {-1e-5F, 1e-5F},
+                                       {0, 2e-5F},      {0, -2e-5F}, {0, 5e-6F},  {0, -5e-6F}};
+
 // Along a random direction whose elements have a variance of one, a fault anywhere in the gradient
-// shows in the slope at about its own norm.
+// shows in the slope at about its own norm. Padding, which is zero, stays out of it.
 static void check_slope(const tiny_network *tiny, const qed_parameter *parameter,
                         const float *gradient, GRand *random)
 {
-    const float distance = 1e-3F;
     const qed_adam *adam = &parameter->adam;
+    const bool is_kinked = tiny->recipe.architecture == QED_CEQE;
     g_autofree float *start = fetch(tiny, parameter, adam->values);
     g_autofree float *direction = qed_random_floats(random, adam->count, 0, sqrtf(3));
-    const double ahead = loss_at(tiny, adam, start, direction, distance);
-    const double behind = loss_at(tiny, adam, start, direction, -distance);
-    loss_at(tiny, adam, start, direction, 0);
-    const double measured = (ahead - behind) / (2 * distance);
+    for (int i = 0; i < adam->count; i++)
+        direction[i] = start[i] != 0 ? direction[i] : 0;
     const double expected = dot(gradient, direction, adam->count);
     const double norm = sqrt(dot(gradient, gradient, adam->count));
-    if (!(fabs(measured - expected) < 3e-3 * norm))
-        fail_msg("%s: the slope is %g, but a gradient of norm %g gives %g", parameter->name,
-                 measured, norm, expected);
+    double measured = NAN;
+    for (size_t i = 0; i < (is_kinked ? G_N_ELEMENTS(kinked_ways) : 1); i++) {
+        measured =
+            measure_slope(tiny, adam, start, direction, (is_kinked ? kinked_ways : smooth_ways)[i]);
+        if (fabs(measured - expected) < (is_kinked ? 2e-2 : 3e-3) * norm)
+            return;
+    }
+    fail_msg("%s: the slope is %g, but a gradient of norm %g gives %g", parameter->name, measured,
+             norm, expected);
+}
+
+static void check_network(network_choices choices, unsigned tensors, GRand *random)
+{
+    choices.dropout = 0.2;
+    g_autoptr(tiny_network) tiny = open_network(choices);
+    learn(tiny, 0);
+    g_autoptr(GPtrArray) gradients = gradients_of(tiny);
+    assert_int_equal(gradients->len, tensors + QED_HEAD_LAYERS);
+    for (unsigned i = 0; i < gradients->len; i++)
+        check_slope(tiny, tiny->parameters->all->pdata[i], gradients->pdata[i], random);
 }
 
 static void check_slopes(qed_tuning tuning, unsigned tensors_a_layer)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    for (qed_pooling pooling = QED_POOL_MEAN; pooling < QED_POOLINGS; pooling++) {
-        g_autoptr(tiny_network) tiny =
-            open_network((network_choices){.tuning = tuning, .pooling = pooling, .dropout = 0.2});
-        learn(tiny, 0);
-        g_autoptr(GPtrArray) gradients = gradients_of(tiny);
-        assert_int_equal(gradients->len, TINY_LAYERS * tensors_a_layer + QED_HEAD_LAYERS);
-        for (unsigned i = 0; i < gradients->len; i++)
-            check_slope(tiny, tiny->parameters->all->pdata[i], gradients->pdata[i], random);
-    }
+    for (qed_pooling pooling = QED_POOL_MEAN; pooling < QED_POOLINGS; pooling++)
+        check_network((network_choices){.tuning = tuning, .pooling = pooling},
+                      TINY_LAYERS * tensors_a_layer, random);
 }
 
 static void heads_alone_match_finite_differences(G_GNUC_UNUSED void **state)
@@ -107,12 +135,33 @@ static void weights_biases_and_norms_match_finite_differences(G_GNUC_UNUSED void
     check_slopes(QED_TUNE_ALL, 2 * QED_LINEARS + 2);
 }
 
+static void ceqe_matches_finite_differences_whole_and_without_each_part(G_GNUC_UNUSED void **state)
+{
+    qed_ceqe_design design;
+    const struct {
+        int *part;
+        unsigned tensors;
+    } left_out[] = {{&(int){0}, 0},
+                    {&design.filters, 2},
+                    {&design.pos_embedding, 1},
+                    {&design.baseline_features, 0},
+                    {&design.own_features, 0},
+                    {&design.affix_rows, 0}};
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (size_t i = 0; i < G_N_ELEMENTS(left_out); i++) {
+        design = TINY_DESIGN;
+        *left_out[i].part = 0;
+        check_network((network_choices){.ceqe = &design}, QED_CEQE_TENSORS - left_out[i].tensors,
+                      random);
+    }
+}
+
 static void compare_with_plain_f32(network_choices choices, double tolerance)
 {
     choices.dropout = 0.1;
     g_autoptr(tiny_network) other = open_network(choices);
-    g_autoptr(tiny_network) plain = open_network(
-        (network_choices){.tuning = choices.tuning, .dropout = 0.1, .gemm = QED_GEMM_OWN});
+    g_autoptr(tiny_network) plain = open_network((network_choices){
+        .tuning = choices.tuning, .dropout = 0.1, .gemm = QED_GEMM_OWN, .ceqe = choices.ceqe});
     const double loss = learn(plain, 0);
     assert_near(learn(other, 0), loss, tolerance * loss);
     g_autoptr(GPtrArray) expected = gradients_of(plain);
@@ -123,6 +172,7 @@ static void bf16_is_close_to_f32(G_GNUC_UNUSED void **state)
 {
     for (qed_tuning tuning = QED_TUNE_ADAPTER; tuning <= QED_TUNE_ALL; tuning++)
         compare_with_plain_f32((network_choices){.tuning = tuning, .precision = QED_BF16}, 0.02);
+    compare_with_plain_f32((network_choices){.ceqe = &TINY_DESIGN, .precision = QED_BF16}, 0.15);
 }
 
 static void int8_is_close_to_f32(G_GNUC_UNUSED void **state)
@@ -135,6 +185,7 @@ static void clblast_agrees_with_our_kernels(G_GNUC_UNUSED void **state)
 {
     for (qed_tuning tuning = QED_TUNE_ADAPTER; tuning <= QED_TUNE_ALL; tuning++)
         compare_with_plain_f32((network_choices){.tuning = tuning, .gemm = QED_GEMM_CLBLAST}, 2e-5);
+    compare_with_plain_f32((network_choices){.ceqe = &TINY_DESIGN, .gemm = QED_GEMM_CLBLAST}, 2e-5);
 }
 
 static void recomputing_changes_no_bit(G_GNUC_UNUSED void **state)
@@ -145,10 +196,10 @@ static void recomputing_changes_no_bit(G_GNUC_UNUSED void **state)
 }
 
 // The tiny network's items again and again, until they no longer fit in one batch.
-static GPtrArray *more_than_a_batch(const tiny_network *tiny)
+static GPtrArray *more_than_a_batch(const tiny_network *tiny, unsigned capacity)
 {
     GPtrArray *items = g_ptr_array_new();
-    for (unsigned tokens = 0; tokens <= QED_TRAINING_TOKENS;) {
+    for (unsigned tokens = 0; tokens <= capacity;) {
         qed_item *item = tiny->items->pdata[items->len % tiny->items->len];
         tokens += item->window->ids->len;
         g_ptr_array_add(items, item);
@@ -156,28 +207,72 @@ static GPtrArray *more_than_a_batch(const tiny_network *tiny)
     return items;
 }
 
+static void check_splitting(network_choices choices, unsigned capacity)
+{
+    choices.dropout = 0.2;
+    g_autoptr(tiny_network) tiny = open_network(choices);
+    g_autoptr(GPtrArray) items = more_than_a_batch(tiny, capacity);
+    const double loss = learn_in_parts(tiny, items, items->len, 7);
+    g_autoptr(GPtrArray) expected = gradients_of(tiny);
+    assert_near(learn_in_parts(tiny, items, choices.ceqe ? 13 : 3, 7), loss, 1e-9);
+    assert_gradients(tiny, expected, 2e-5);
+}
+
 static void splitting_a_step_changes_only_rounding(G_GNUC_UNUSED void **state)
 {
-    for (qed_tuning tuning = QED_TUNE_NOTHING; tuning <= QED_TUNE_ALL; tuning++) {
-        g_autoptr(tiny_network) tiny =
-            open_network((network_choices){.tuning = tuning, .dropout = 0.2});
-        g_autoptr(GPtrArray) items = more_than_a_batch(tiny);
-        const double loss = learn_in_parts(tiny, items, items->len, 7);
-        g_autoptr(GPtrArray) expected = gradients_of(tiny);
-        assert_near(learn_in_parts(tiny, items, 3, 7), loss, 1e-9);
-        assert_gradients(tiny, expected, 2e-5);
+    for (qed_tuning tuning = QED_TUNE_NOTHING; tuning <= QED_TUNE_ALL; tuning++)
+        check_splitting((network_choices){.tuning = tuning}, QED_TRAINING_TOKENS);
+    check_splitting((network_choices){.ceqe = &TINY_DESIGN}, QED_CEQE_TRAINING_ROWS);
+}
+
+static void take_steps(const tiny_network *tiny)
+{
+    for (long step = 1; step <= 3; step++) {
+        learn(tiny, step);
+        take_step(tiny, 1, step);
     }
+}
+
+static bool is_padding(qed_axis axis, size_t place)
+{
+    return (int)place / axis.stride >= axis.parts || (int)place % axis.stride >= axis.size;
+}
+
+static void ceqe_keeps_its_padding_at_zero(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(tiny_network) tiny =
+        open_network((network_choices){.ceqe = &TINY_DESIGN, .dropout = 0.2});
+    const qed_ceqe_layout layout = qed_ceqe_lay_out(&TINY_DESIGN, tiny->windowing.tables);
+    take_steps(tiny);
+    size_t padding = 0;
+    for (int index = 0; index < QED_CEQE_TENSORS; index++) {
+        const qed_ceqe_tensor *tensor = &layout.tensors[index];
+        const qed_parameter *parameter = tiny->parameters->all->pdata[index];
+        assert_string_equal(parameter->name, tensor->name);
+        g_autofree float *values = fetch(tiny, parameter, parameter->adam.values);
+        for (size_t i = 0; i < qed_padded_count(tensor); i++) {
+            const bool padded = is_padding(tensor->rows, i / tensor->columns.padded) ||
+                                is_padding(tensor->columns, i % tensor->columns.padded);
+            padding += padded;
+            if (padded && values[i] != 0)
+                fail_msg("%s has %g at %zu", tensor->name, values[i], i);
+        }
+    }
+    assert_true(padding > 0);
 }
 
 static void dropout_changes_with_step_and_seed(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(tiny_network) tiny =
-        open_network((network_choices){.tuning = QED_TUNE_ADAPTER, .dropout = 0.2});
-    const double first = learn(tiny, 0);
-    assert_true(learn(tiny, 1) != first);
-    assert_true(learn(tiny, 0) == first);
-    tiny->recipe.seed++;
-    assert_true(learn(tiny, 0) != first);
+    const network_choices kinds[] = {{.tuning = QED_TUNE_ADAPTER, .dropout = 0.2},
+                                     {.ceqe = &TINY_DESIGN, .dropout = 0.2}};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        g_autoptr(tiny_network) tiny = open_network(kinds[i]);
+        const double first = learn(tiny, 0);
+        assert_true(learn(tiny, 1) != first);
+        assert_true(learn(tiny, 0) == first);
+        tiny->recipe.seed++;
+        assert_true(learn(tiny, 0) != first);
+    }
 }
 
 static bool keep_result(void *results, const qed_result *result, G_GNUC_UNUSED GError **error)
@@ -208,41 +303,65 @@ static GArray *score_examples(const tiny_network *tiny, qed_model *model)
     return results;
 }
 
-// Adapters, the hidden head and a frozen encoder's states are rounded to f16.
-static void compare_outputs(void *results, const qed_item *item, float *tag_logits, float *hter)
+typedef struct {
+    const GArray *results;
+    double largest;
+} comparison;
+
+static void note_difference(comparison *c, double scored, double predicted)
 {
-    const double tolerance = 1e-3;
-    const qed_result *scored = &g_array_index((GArray *)results, qed_result, item->index);
-    assert_near(scored->hter, CLAMP(*hter, 0, 1), tolerance);
+    assert_true(isfinite(scored - predicted));
+    c->largest = fmax(c->largest, fabs(scored - predicted));
+}
+
+static void compare_outputs(void *context, const qed_item *item, float *tag_logits, float *hter)
+{
+    comparison *c = context;
+    const qed_result *scored = &g_array_index(c->results, qed_result, item->index);
+    note_difference(c, scored->hter, CLAMP(*hter, 0, 1));
     for (unsigned r = 0; r < item->window->readouts->len; r++) {
         const qed_readout *at = &g_array_index(item->window->readouts, qed_readout, r);
-        assert_near(g_array_index(scored->verdicts[at->kind], qed_verdict, at->index).p_bad,
-                    qed_probability(qed_readout_logit(at, tag_logits)), tolerance);
+        note_difference(c, g_array_index(scored->verdicts[at->kind], qed_verdict, at->index).p_bad,
+                        qed_probability(qed_readout_logit(at, tag_logits)));
     }
 }
 
-static void assert_scores_as_predicted(const tiny_network *tiny, qed_model *model)
+// The largest difference between what the network predicts and what its starting model scores,
+// once that model has been given `tensors`.
+static double distance_from(const tiny_network *tiny, qed_tensors *tensors)
 {
-    g_autoptr(GArray) results = score_examples(tiny, model);
-    assert_true(qed_network_predict(tiny->network, tiny->items, compare_outputs, results, NULL));
+    qed_member *member = qed_first_member(tiny->model);
+    qed_tensors *own = member->tensors;
+    member->tensors = tensors;
+    g_autoptr(GArray) results = score_examples(tiny, tiny->model);
+    member->tensors = own;
+    comparison c = {results, 0};
+    assert_true(qed_network_predict(tiny->network, tiny->items, compare_outputs, &c, NULL));
+    return c.largest;
 }
 
+static void check_export(network_choices choices, double at_start, double exported)
+{
+    choices.dropout = 0.2;
+    g_autoptr(tiny_network) tiny = open_network(choices);
+    qed_tensors *first = qed_first_member(tiny->model)->tensors;
+    assert_near(distance_from(tiny, first), 0, at_start);
+    take_steps(tiny);
+    g_autoptr(qed_tensors) trained = qed_network_export(tiny->network, NULL);
+    assert_near(distance_from(tiny, trained), 0, exported);
+    assert_true(distance_from(tiny, first) > 5 * exported);
+}
+
+// Adapters, the hidden head and a frozen encoder's states are rounded to f16. So are all of CEQE's
+// weights, and its embeddings to a byte.
 static void training_starts_from_the_model_and_exports_its_own(G_GNUC_UNUSED void **state)
 {
-    for (qed_tuning tuning = QED_TUNE_NOTHING; tuning <= QED_TUNE_ALL; tuning++) {
-        g_autoptr(tiny_network) tiny =
-            open_network((network_choices){.tuning = tuning, .dropout = 0.2});
-        assert_scores_as_predicted(tiny, tiny->model);
-        for (long step = 1; step <= 3; step++) {
-            learn(tiny, step);
-            take_step(tiny, 1, step);
-        }
-        g_autoptr(qed_model) trained = make_tiny_model("encoder", 1);
-        qed_member *member = qed_first_member(trained);
-        qed_tensors_free(member->tensors);
-        member->tensors = qed_network_export(tiny->network, NULL);
-        assert_scores_as_predicted(tiny, trained);
-    }
+    for (qed_tuning tuning = QED_TUNE_NOTHING; tuning <= QED_TUNE_ALL; tuning++)
+        check_export((network_choices){.tuning = tuning}, 1e-3, 1e-3);
+    check_export((network_choices){.ceqe = &TINY_DESIGN}, 1e-5, 5e-3);
+    check_export(
+        (network_choices){.ceqe = &(qed_ceqe_design){.embedding = 16, .units = TINY_UNITS}}, 1e-5,
+        5e-3);
 }
 
 static int start(void **state)
@@ -265,11 +384,13 @@ int main(void)
         cmocka_unit_test(heads_alone_match_finite_differences),
         cmocka_unit_test(an_adapter_matches_finite_differences),
         cmocka_unit_test(weights_biases_and_norms_match_finite_differences),
+        cmocka_unit_test(ceqe_matches_finite_differences_whole_and_without_each_part),
         cmocka_unit_test(bf16_is_close_to_f32),
         cmocka_unit_test(int8_is_close_to_f32),
         cmocka_unit_test(clblast_agrees_with_our_kernels),
         cmocka_unit_test(recomputing_changes_no_bit),
         cmocka_unit_test(splitting_a_step_changes_only_rounding),
+        cmocka_unit_test(ceqe_keeps_its_padding_at_zero),
         cmocka_unit_test(dropout_changes_with_step_and_seed),
         cmocka_unit_test(training_starts_from_the_model_and_exports_its_own),
     };
