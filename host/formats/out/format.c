@@ -60,7 +60,7 @@ static void put_tag(GString *out, bool first, qed_verdict verdict)
 {
     if (!first)
         g_string_append_c(out, ' ');
-    g_string_append(out, qed_tag_name(verdict));
+    qed_put(out, qed_tag_name(verdict));
 }
 
 void qed_put_target_tags(GString *out, const qed_result *result)

@@ -3,6 +3,8 @@
 
 #include "host/formats/segment.h"
 
+#include <string.h>
+
 enum { QED_MAX_OUTPUT_FILES = 3 };
 
 typedef struct {
@@ -30,6 +32,22 @@ const char *qed_word_at(const qed_result *result, qed_tag_kind kind, unsigned in
                         qed_word *word);
 
 const char *qed_tag_name(qed_verdict verdict);
+
+// A row has hundreds of short parts, and calling GLib for each would cost more than copying it.
+static inline void qed_put_bytes(GString *out, const char *bytes, size_t length)
+{
+    if (out->len + length >= out->allocated_len) {
+        g_string_append_len(out, bytes, (gssize)length);
+        return;
+    }
+    memcpy(out->str + out->len, bytes, length);
+    out->str[out->len += length] = '\0';
+}
+
+static inline void qed_put(GString *out, const char *text)
+{
+    qed_put_bytes(out, text, strlen(text));
+}
 
 // Each name between two of `quote`.
 void qed_put_flags(GString *out, const qed_result *result, const char *quote,
