@@ -147,37 +147,54 @@ void qed_choose_rivals(profile *p, const uint32_t counts[KEYS], uint64_t sentenc
     }
 }
 
+static uint32_t key_of(const function_word *f)
+{
+    return f->key[0] | f->key[1] << 8 | (uint32_t)f->key[2] << 16;
+}
+
 static const function_word *find_listed(const rival *r, uint32_t key)
 {
     for (const function_word *f = r->words; f < r->words + MAX_WORDS; f++)
-        if ((f->key[0] | f->key[1] << 8 | (uint32_t)f->key[2] << 16) == key)
+        if (key_of(f) == key)
             return f;
     return NULL;
 }
 
-static bool wins(const rival *r, const word_list *list, const int *unlisted_weights)
+static bool wins(const profile *p, const rival *r, const word_list *list)
 {
     int listed = 0, unlisted = 0;
-    for (unsigned i = 0; i < list->count; i++) {
-        const function_word *f = find_listed(r, list->words[i].key);
+    for (const word *w = list->words; w < list->words + list->count; w++) {
+        const function_word *f = find_listed(r, w->key);
+        // The profile's own words count in full, but a strange one is as likely a name as a
+        // rival's.
+        const int weight = f ? (int)f->weight : (int)p->weights[qed_kind_of_word(p, w)];
         if (f)
-            listed += f->weight;
+            listed += weight;
         else
-            unlisted += unlisted_weights[i];
+            unlisted += MIN(weight, MAX_UNLISTED_WEIGHT);
     }
     return listed >= MIN_LISTED_EVIDENCE && listed + unlisted > RIVAL_LIMIT;
 }
 
+enum { SIEVE = 1 << 14 };
+
+// A quick upper bound on the listed evidence, from the low bits of the sentence's keys.
+static bool may_win(const rival *r, const bool sieve[SIEVE])
+{
+    int listed = 0;
+    for (const function_word *f = r->words; f < r->words + MAX_WORDS; f++)
+        if (sieve[key_of(f) % SIEVE] && f->weight > 0)
+            listed += f->weight;
+    return listed >= MIN_LISTED_EVIDENCE;
+}
+
 bool qed_a_rival_wins(const profile *p, const word_list *list)
 {
-    // The profile's own words count in full, but a strange one is as likely a name as a rival's.
-    int weights[MAX_WORDS];
-    for (unsigned i = 0; i < list->count; i++) {
-        int weight = (int)p->weights[qed_kind_of_word(p, &list->words[i])];
-        weights[i] = MIN(weight, MAX_UNLISTED_WEIGHT);
-    }
-    for (unsigned r = 0; r < MAX_RIVALS; r++)
-        if (wins(&p->rivals[r], list, weights))
+    bool sieve[SIEVE] = {0};
+    for (unsigned i = 0; i < list->count; i++)
+        sieve[list->words[i].key % SIEVE] = true;
+    for (const rival *r = p->rivals; r < p->rivals + MAX_RIVALS; r++)
+        if (may_win(r, sieve) && wins(p, r, list))
             return true;
     return false;
 }
