@@ -26,7 +26,7 @@ static inline float qed_from_f16(uint16_t x)
     const uint32_t fields = (x & 0x7fffU) << 13;
     const float size = (x & 0x7c00) == 0x7c00 ? (qed_float_bits){.bits = fields | 0x7f800000}.value
                                               : (qed_float_bits){.bits = fields}.value * 0x1p112F;
-    return x & 0x8000 ? -size : size;
+    return (qed_float_bits){.bits = (qed_float_bits){size}.bits | (x & 0x8000U) << 16}.value;
 }
 
 // Rounds to nearest, and saturates. NaN stays NaN.
