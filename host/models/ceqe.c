@@ -13,23 +13,39 @@ static qed_buffer *matrix(qed_ceqe *c, int rows, int width)
     return width > 0 ? keep(c, qed_buffer_new(c->device, qed_padded_size(rows, width))) : NULL;
 }
 
-static void init_recurrence(qed_ceqe *c, int index, int capacity)
+static void init_recurrence(qed_ceqe *c, int index, int capacity, qed_ceqe_use use)
 {
     const int units = c->layout.units[index], width = qed_gru_width(units, QED_DIRECTIONS);
     const qed_linear *layers = &c->layers[QED_RECURRENT + QED_DIRECTIONS * index];
     const size_t room = qed_gru_room(units, qed_most_windows(capacity));
+    qed_buffer *states = matrix(c, capacity, width);
     c->recurrences[index] = (qed_recurrence){
         {units,
          {{.forward = &layers[0]}, {.forward = &layers[1]}},
          keep(c, qed_buffer_new(c->device, room)),
          keep(c, qed_buffer_new(c->device, room))},
         {c->backend, width, NORM_EPSILON, NULL, width - QED_DIRECTIONS * units},
-        matrix(c, capacity, width),
-        matrix(c, capacity, width),
+        states,
+        use == QED_CEQE_TRAINS ? matrix(c, capacity, width) : states,
     };
 }
 
-qed_ceqe *qed_ceqe_new(const qed_ceqe_layout *layout, qed_backend *backend, int capacity)
+// A layer reads its operand and not its input, so without a backward pass all can write to one
+// buffer, which then stays in the cache.
+static void init_outputs(qed_ceqe *c, int capacity, qed_ceqe_use use)
+{
+    int widest = 0;
+    for (int i = 0; i < QED_RECURRENT; i++)
+        widest = MAX(widest, c->layers[i].outputs);
+    qed_buffer *shared = use == QED_CEQE_SCORES ? matrix(c, capacity, widest) : NULL;
+    for (int i = 0; i < QED_RECURRENT; i++) {
+        c->inputs[i] = i > 0 ? c->outputs[i - 1] : matrix(c, capacity, c->layout.context_width);
+        c->outputs[i] = shared ? shared : matrix(c, capacity, c->layers[i].outputs);
+    }
+}
+
+qed_ceqe *qed_ceqe_new(const qed_ceqe_layout *layout, qed_backend *backend, int capacity,
+                       qed_ceqe_use use)
 {
     qed_ceqe *c = g_new(qed_ceqe, 1);
     *c = (qed_ceqe){*layout, backend->device, backend, qed_backend_own(backend),
@@ -44,13 +60,10 @@ qed_ceqe *qed_ceqe_new(const qed_ceqe_layout *layout, qed_backend *backend, int 
     }
     c->operand = keep(c, qed_buffer_new(c->device, operand));
     c->embedded = matrix(c, capacity, layout->design.embedding);
-    for (int i = 0; i < QED_RECURRENT; i++) {
-        c->inputs[i] = i > 0 ? c->outputs[i - 1] : matrix(c, capacity, layout->context_width);
-        c->outputs[i] = matrix(c, capacity, c->layers[i].outputs);
-    }
+    init_outputs(c, capacity, use);
     c->inputs[QED_FEED_1] = c->joined = matrix(c, capacity, layout->joined.width);
-    init_recurrence(c, 0, capacity);
-    init_recurrence(c, 1, capacity);
+    init_recurrence(c, 0, capacity, use);
+    init_recurrence(c, 1, capacity, use);
     c->inputs[QED_FEED_3] = c->recurrences[0].normalised;
     c->inputs[QED_FEED_5] = c->recurrences[1].normalised;
     return c;

@@ -37,8 +37,11 @@ typedef struct {
 
 #define QED_CEQE_SHAPE ((qed_model_shape){.width = QED_WIDTH_STEP})
 
+typedef enum { QED_CEQE_SCORES, QED_CEQE_TRAINS } qed_ceqe_use;
+
 // `capacity` is the most rows of a batch. It takes `backend`.
-qed_ceqe *qed_ceqe_new(const qed_ceqe_layout *layout, qed_backend *backend, int capacity);
+qed_ceqe *qed_ceqe_new(const qed_ceqe_layout *layout, qed_backend *backend, int capacity,
+                       qed_ceqe_use use);
 void qed_ceqe_free(qed_ceqe *ceqe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_ceqe, qed_ceqe_free)
 

@@ -44,7 +44,7 @@ static bool load(ceqe *c, const qed_member *member, qed_compute compute, GError 
     if (!backend)
         return false;
     c->heads = qed_heads_new(compute.device, layout.states.width, capacity);
-    c->network = qed_ceqe_new(&layout, backend, capacity);
+    c->network = qed_ceqe_new(&layout, backend, capacity, QED_CEQE_SCORES);
     return qed_ceqe_load(c->network, member->tensors, error) &&
            qed_heads_load(c->heads, member->tensors, error);
 }

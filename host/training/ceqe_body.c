@@ -226,7 +226,7 @@ qed_body *qed_ceqe_body_new(qed_body_parts parts, GError **error)
     ceqe *c = g_new(ceqe, 1);
     *c = (ceqe){
         .body = {&methods, CAPACITY, width, NULL, g_new0(float, 2 * (size_t)width), false},
-        .network = qed_ceqe_new(&layout, backend, CAPACITY),
+        .network = qed_ceqe_new(&layout, backend, CAPACITY, QED_CEQE_TRAINS),
         .workshop = {.recipe = s->recipe, .backend = backend, .parameters = parts.parameters},
     };
     for (int i = 0; i < width; i++)
