@@ -26,7 +26,7 @@ file(GLOB trial_sources CONFIGURE_DEPENDS kernels/*_trials.c)
 target_sources(test_kernels PRIVATE ${trial_sources})
 
 # The programs that reference/check_*.py drive.
-foreach(name print_states print_tokens print_training print_words)
+foreach(name print_ceqe print_states print_tokens print_training print_words)
   add_executable(${name} reference/${name}.c)
   target_link_libraries(${name} PRIVATE qed_test_support)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -103,7 +103,7 @@ static void copy_runs(const qed_ceqe_tensor *t, float *values, float *padded_val
         for (size_t part = 0; part < (size_t)t->columns.parts; part++, values += t->columns.size) {
             const size_t place = row / t->rows.size * t->rows.stride + row % t->rows.size;
             float *run = padded_values + place * t->columns.padded + part * t->columns.stride;
-            memcpy(into_padded ? run : values, into_padded ? values : run, size);
+            memmove(into_padded ? run : values, into_padded ? values : run, size);
         }
 }
 
@@ -117,6 +117,12 @@ static float *pad(const qed_ceqe_tensor *t, float *values)
     copy_runs(t, values, result, true);
     g_free(values);
     return result;
+}
+
+qed_shape qed_ceqe_unpad(const qed_ceqe_tensor *tensor, float *values)
+{
+    copy_runs(tensor, values, values, false);
+    return true_shape(tensor);
 }
 
 // The embeddings are most of a model, and lose nothing at a byte a value and a step for each row.
@@ -191,9 +197,8 @@ void qed_ceqe_put(const qed_ceqe_layout *layout, int index, const float *padded_
                   qed_tensors *tensors)
 {
     const qed_ceqe_tensor *t = &layout->tensors[index];
-    const qed_shape shape = true_shape(t);
-    g_autofree float *values = g_new0(float, shape.rows *shape.columns);
-    copy_runs(t, values, (float *)padded_values, false);
+    g_autofree float *values = g_memdup2(padded_values, sizeof *values * qed_padded_count(t));
+    const qed_shape shape = qed_ceqe_unpad(t, values);
     if (index == QED_WORD_EMBEDDINGS)
         put_embeddings(t, values, tensors);
     else

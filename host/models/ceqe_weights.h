@@ -65,6 +65,9 @@ static inline size_t qed_padded_count(const qed_ceqe_tensor *tensor)
     return (size_t)tensor->rows.padded * tensor->columns.padded;
 }
 
+// Closes up the values in place, and returns their true shape.
+qed_shape qed_ceqe_unpad(const qed_ceqe_tensor *tensor, float *values);
+
 // Both return new padded values.
 float *qed_ceqe_read(const qed_ceqe_layout *layout, int index, const qed_tensors *tensors,
                      GError **error);

@@ -6,6 +6,9 @@ their drift, the model's heads are applied afterwards, off the clock.
 
 With --training, each trains the model's encoder for some epochs on the same pairs, in shuffled
 batches. There --model may also name an encoder.
+
+With --ceqe, a CEQE model scores and trains beside the same network in PyTorch. That takes about two
+minutes, and with --pairs 32 --rounds 1 it only shows that it runs.
 """
 
 import argparse
@@ -18,9 +21,10 @@ from peers.model import is_shipped, open_model
 from peers.pairs import Pair, read_pairs, spread
 from peers.race import CONTENDERS, FAST, race, say
 
-SETS = qed.ROOT.parent / "shared" / "data" / "wmt20" / "en-de"
-SCORING_DEFAULTS = {"data": SETS / "dev", "pairs": 500}
-TRAINING_DEFAULTS = {"data": SETS / "train", "pairs": 80}
+DATA = qed.ROOT.parent / "shared" / "data"
+SCORING_DEFAULTS = {"model": "qed-base", "data": DATA / "wmt20/en-de/dev", "pairs": 500}
+TRAINING_DEFAULTS = {"model": "qed-base", "data": DATA / "wmt20/en-de/train", "pairs": 80}
+CEQE_DEFAULTS = {"model": "qed-tiny", "data": DATA / "mlqe-pe/en-de/train", "pairs": 4000}
 
 
 def count(text: str) -> int:
@@ -32,10 +36,12 @@ def count(text: str) -> int:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./run peers", description=__doc__)
     add = parser.add_argument
-    add("--training", action="store_true", help="time training, not scoring")
-    add("--model", default="qed-base", help="a shipped model or a folder (%(default)s)")
+    add_mode = parser.add_mutually_exclusive_group().add_argument
+    add_mode("--training", action="store_true", help="time training, not scoring")
+    add_mode("--ceqe", action="store_true", help="time CEQE, in scoring and in training")
+    add("--model", help="a shipped model or a folder (qed-base; ceqe qed-tiny)")
     add("--data", type=Path, metavar="PREFIX", help="PREFIX.src and .mt; training needs labels")
-    add("--pairs", type=count, metavar="N", help="pairs a round (500; training 80)")
+    add("--pairs", type=count, metavar="N", help="pairs a round (500; training 80; ceqe 4000)")
     add("--singles", type=count, default=32, metavar="N", help="pairs timed alone (%(default)s)")
     add("--rounds", type=count, default=3, metavar="N", help="rounds (%(default)s)")
     add(
@@ -54,7 +60,9 @@ def parse_arguments() -> argparse.Namespace:
         metavar="N",
         help="also measure qed's peak memory on N pairs (%(const)s)",
     )
-    parser.set_defaults(**TRAINING_DEFAULTS if parser.parse_args().training else SCORING_DEFAULTS)
+    given = parser.parse_args()
+    of_bering = TRAINING_DEFAULTS if given.training else SCORING_DEFAULTS
+    parser.set_defaults(**CEQE_DEFAULTS if given.ceqe else of_bering)
     return parser.parse_args()
 
 
@@ -93,9 +101,16 @@ def compare_scoring(arguments: argparse.Namespace) -> None:
         print(f"\n{report.targets(rows)}")
 
 
+def compare_ceqe(arguments: argparse.Namespace) -> None:
+    from peers import ceqe  # the other modes keep PyTorch out of this process
+
+    ceqe.compare(arguments.model, arguments.data, arguments.pairs, arguments.rounds)
+
+
 def main() -> None:
     arguments = parse_arguments()
-    (compare_training if arguments.training else compare_scoring)(arguments)
+    of_bering = compare_training if arguments.training else compare_scoring
+    (compare_ceqe if arguments.ceqe else of_bering)(arguments)
 
 
 if __name__ == "__main__":

@@ -82,13 +82,19 @@ def is_shipped(name: str) -> bool:
     return (SHIPPED / name / "manifest.json").exists()
 
 
-def open_model(name: str) -> Model:
-    encoder = Path(qed.output_of("pull", name))
-    is_folder = (Path(name) / "manifest.json").exists()
-    folder = Path(name) if is_folder else SHIPPED / name
+def read_member(name: str, architecture: str) -> tuple[dict, Path]:
+    """The manifest's entry for a model's only member, and the file of its weights."""
+    folder = Path(name) if (Path(name) / "manifest.json").exists() else SHIPPED / name
     if not (folder / "manifest.json").exists():
         raise SystemExit(f"peers: {name} is no qed model")
     member, *others = json.loads((folder / "manifest.json").read_text())["members"]
-    if others or member["template"] != TEMPLATE:
-        raise SystemExit(f"peers: {name} must have one member, with the template {TEMPLATE}")
-    return Model(name, member, read_tensors(folder / member["weights"]["file"]), encoder)
+    if others or member["architecture"] != architecture:
+        raise SystemExit(f"peers: {name} must have one member, of the architecture {architecture}")
+    return member, folder / member["weights"]["file"]
+
+
+def open_model(name: str) -> Model:
+    member, weights = read_member(name, "bering")
+    if member["template"] != TEMPLATE:
+        raise SystemExit(f"peers: {name} must have the template {TEMPLATE}")
+    return Model(name, member, read_tensors(weights), Path(qed.output_of("pull", name)))

@@ -17,9 +17,13 @@ Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
-class Pair:
+class Text:
     src: str
     mt: str
+
+
+@dataclass(frozen=True)
+class Pair(Text):
     src_pieces: list[list[int]]  # the token ids of each word
     mt_pieces: list[list[int]]
 
@@ -36,20 +40,24 @@ def read_side(prefix: Path, side: str) -> list[str]:
     return [" ".join(line.split()) for line in lines]
 
 
-def read_pairs(prefix: Path, encoder: Path) -> list[Pair]:
-    """The pairs of a set in the WMT layout, less those that qed does not run as one sequence."""
+def read_texts(prefix: Path) -> list[Text]:
+    """The pairs of a set in the WMT layout, less those with an empty side."""
     sources, translations = read_side(prefix, "src"), read_side(prefix, "mt")
     if len(sources) != len(translations):
         raise SystemExit(f"peers: {prefix} has {len(sources)} sources, {len(translations)} MTs")
+    return [Text(src, mt) for src, mt in zip(sources, translations, strict=True) if src and mt]
+
+
+def read_pairs(prefix: Path, encoder: Path) -> list[Pair]:
+    """The same in pieces, less those that qed does not run as one sequence."""
     vocabulary = SentencePieceProcessor(model_file=str(encoder / "sentencepiece.bpe.model"))
 
     def pieces(text: str) -> list[list[int]]:
         words = map(vocabulary.encode, text.split())
         return [[piece + 1 if piece else UNKNOWN for piece in word or [0]] for word in words]
 
-    texts = zip(sources, translations, strict=True)
-    pairs = (Pair(src, mt, pieces(src), pieces(mt)) for src, mt in texts)
-    return [pair for pair in pairs if pair.src and pair.mt and len(pair.ids) <= MOST_TOKENS]
+    pairs = (Pair(t.src, t.mt, pieces(t.src), pieces(t.mt)) for t in read_texts(prefix))
+    return [pair for pair in pairs if len(pair.ids) <= MOST_TOKENS]
 
 
 def spread(items: Sequence[Item], count: int) -> list[Item]:

@@ -84,8 +84,8 @@ def ratios(results: dict[str, Result]) -> Iterator[Row]:
         yield at_most("One pair's latency against the best peer's", ratio, LATENCY_TARGET, "x")
 
 
-def start_up(seconds: float) -> Row:
-    return at_most("Process start to first result", seconds, START_UP_TARGET_SECONDS, " s")
+def start_up(seconds: float, target: float = START_UP_TARGET_SECONDS) -> Row:
+    return at_most("Process start to first result", seconds, target, " s")
 
 
 def memory(megabytes: float, count: int) -> Row:

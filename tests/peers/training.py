@@ -49,13 +49,13 @@ def torch_rates(encoder: Path, pairs: Sequence[Pair], epochs: int) -> list[float
         return process.submit(run_torch, encoder, pairs, epochs).result()
 
 
-def qed_rates(encoder: Path, folder: Path, epochs: int, options: Sequence[str]) -> list[float]:
+def qed_rates(folder: Path, epochs: int, options: Sequence[str]) -> list[float]:
     """As qed reports them after each epoch. It is stopped before it finishes the model."""
     settings = (
-        f"--train train --dev dev -o model --batch {BATCH_SIZE} --dropout {DROPOUT} "
+        f"--train train --dev dev -o model "
         f"--epochs {epochs} --patience {epochs} --checkpoint-every inf"
     )
-    command = [qed.PROGRAM, "train", "--encoder", encoder, *settings.split(), *options]
+    command = [qed.PROGRAM, "train", *settings.split(), *options]
     rates, notices = [], ""
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
         for line in process.stderr:
@@ -72,12 +72,13 @@ def time_training(encoder: Path, data: Path, count: int, rounds: int) -> Timing:
         folder = Path(scratch)
         write_sample(data, count, folder)
         timing = Timing(read_pairs(folder / "train", encoder), {})
+        options = [f"--encoder={encoder}", f"--batch={BATCH_SIZE}", f"--dropout={DROPOUT}"]
         for name in (PEER, *QED_OPTIONS):
             say(f"timing {name}")
             _, *rates = (
                 torch_rates(encoder, timing.pairs, 1 + rounds)
                 if name == PEER
-                else qed_rates(encoder, folder, 1 + rounds, QED_OPTIONS[name])
+                else qed_rates(folder, 1 + rounds, [*options, *QED_OPTIONS[name]])
             )
             say(f"{', '.join(f'{rate:.1f}' for rate in rates)} pairs/s")
             timing.rates[name] = max(rates)
