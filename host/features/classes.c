@@ -50,12 +50,12 @@ static double growth(const clustering *c, uint32_t count, uint32_t more)
                            : sum * log(sum) - count * log(MAX(count, 1));
 }
 
-static void move(clustering *c, int word, int class, bool in)
+static void move(clustering *c, int word, int cluster, bool in)
 {
     for (unsigned i = 0; i < c->meetings[word]->len; i++) {
         const meeting met = g_array_index(c->meetings[word], meeting, i);
-        c->together[(size_t)met.neighbour * c->classes + class] += in ? met.count : -met.count;
-        c->sizes[class] += in ? met.count : -met.count;
+        c->together[(size_t)met.neighbour * c->classes + cluster] += in ? met.count : -met.count;
+        c->sizes[cluster] += in ? met.count : -met.count;
     }
 }
 
@@ -63,19 +63,19 @@ static void move(clustering *c, int word, int class, bool in)
 static int best_class(const clustering *c, int word, double *gains)
 {
     uint32_t total = 0;
-    for (int class = 0; class < c->classes; class ++)
-        gains[class] = 0;
+    for (int cluster = 0; cluster < c->classes; cluster++)
+        gains[cluster] = 0;
     for (unsigned i = 0; i < c->meetings[word]->len; i++) {
         const meeting met = g_array_index(c->meetings[word], meeting, i);
         const uint32_t *together = c->together + (size_t)met.neighbour * c->classes;
-        for (int class = 0; class < c->classes; class ++)
-            gains[class] += growth(c, together[class], met.count);
+        for (int cluster = 0; cluster < c->classes; cluster++)
+            gains[cluster] += growth(c, together[cluster], met.count);
         total += met.count;
     }
     int best = 0;
-    for (int class = 0; class < c->classes; class ++) {
-        gains[class] -= growth(c, c->sizes[class], total);
-        best = gains[class] > gains[best] ? class : best;
+    for (int cluster = 0; cluster < c->classes; cluster++) {
+        gains[cluster] -= growth(c, c->sizes[cluster], total);
+        best = gains[cluster] > gains[best] ? cluster : best;
     }
     return best;
 }

@@ -91,7 +91,8 @@ static void learn_language(qed_study *study, int side, const qed_sentence *sente
 static qed_text_group *group_of(qed_study *study, qed_text source)
 {
     qed_text copy = copy_text(source);
-    qed_text_group *group = g_hash_table_lookup(study->by_source, key_of(copy.words));
+    void *key = key_of(copy.words);
+    qed_text_group *group = g_hash_table_lookup(study->by_source, key);
     if (group || study->words > QED_MOST_STUDIED_WORDS) {
         text_clear(&copy);
         return group;
@@ -100,7 +101,7 @@ static qed_text_group *group_of(qed_study *study, qed_text source)
     *group = (qed_text_group){copy, g_array_new(false, false, sizeof(qed_text))};
     g_array_set_clear_func(group->translations, text_clear);
     g_ptr_array_add(study->groups, group);
-    g_hash_table_insert(study->by_source, key_of(copy.words), group);
+    g_hash_table_insert(study->by_source, key, group);
     study->words += copy.words->count;
     learn_language(study, QED_SOURCE_SIDE, copy.words);
     return group;

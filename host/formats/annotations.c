@@ -86,8 +86,7 @@ static bool need_line(reading *r, GError **error)
 {
     const qed_read read = next_line(r, error);
     if (read == QED_READ_END)
-        qed_fail(error, QED_ERROR_INPUT,
-                 "%s ends too soon: it has nothing for line %zu of the text",
+        qed_fail(error, QED_ERROR_INPUT, "%s ends too soon: it has nothing for pair %zu",
                  qed_lines_name(r->file), r->reader->pairs);
     return read == QED_READ_ROW;
 }
@@ -148,7 +147,7 @@ static bool read_features(reading *r, qed_annotations *to, GError **error)
         if (!need_line(r, error))
             return false;
         if (is_blank(&r->line))
-            return qed_fail(error, QED_ERROR_INPUT, "found %u rows for the %u MT words of line %zu",
+            return qed_fail(error, QED_ERROR_INPUT, "found %u rows for the %u MT words of pair %zu",
                             to->baselines->len, words, r->reader->pairs) ||
                    locate(r, error);
         if (!parse_feature_row(r->line.text, to->baselines, tags, error))
@@ -159,7 +158,7 @@ static bool read_features(reading *r, qed_annotations *to, GError **error)
     const qed_read read = next_line(r, error);
     if (read == QED_READ_ROW && !is_blank(&r->line))
         return qed_fail(error, QED_ERROR_INPUT,
-                        "expected an empty line after the %u MT words of line %zu", words,
+                        "expected an empty line after the %u MT words of pair %zu", words,
                         r->reader->pairs) ||
                locate(r, error);
     return read != QED_READ_FAILED;
@@ -194,7 +193,7 @@ bool qed_annotation_reader_finish(qed_annotation_reader *reader, GError **error)
             if (read == QED_READ_FAILED)
                 return false;
             if (!is_blank(&r.line))
-                return qed_fail(error, QED_ERROR_INPUT, "the text has only %zu lines",
+                return qed_fail(error, QED_ERROR_INPUT, "the text has only %zu pairs",
                                 reader->pairs) ||
                        locate(&r, error);
         }
