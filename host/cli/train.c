@@ -66,6 +66,42 @@ static GStrv repeat_list_options(int argc, char **argv)
 #define WHOLE G_OPTION_ARG_INT
 #define REAL G_OPTION_ARG_DOUBLE
 
+// The options of one architecture, and then those of the device: an array of GOptionEntry.
+static GArray *further_options(settings *s)
+{
+    qed_training *j = &s->job;
+    qed_recipe *r = &j->recipe;
+    const GOptionEntry options[] = {
+        {"encoder", 0, 0, PATH, &j->encoder, "bering: default: " QED_DEFAULT_ENCODER, "NAME"},
+        {"freeze-encoder", 0, 0, FLAG, &s->frozen, "bering: train only the heads: quickest", NULL},
+        {"full", 0, 0, FLAG, &s->full, "bering: train all the layers' weights, not an adapter",
+         NULL},
+        {"rank", 0, 0, WHOLE, &r->rank, "bering: of a new adapter (16)", "N"},
+        {"mix", 0, 0, WHOLE, &r->mix, "bering: the heads read the last N layers (half)", "N"},
+        {"pool", 0, 0, TEXT, &s->pooling, "bering: HTER from the mean (default) or first token",
+         "HOW"},
+        {"recompute", 0, 0, FLAG, &s->recompute, "bering: trade time for memory, even if not short",
+         NULL},
+        {"parallel", 0, 0, LIST, &j->parallel,
+         "ceqe: more text for its tables, in PREFIX.src and .ref", "PREFIX..."},
+        {"without", 0, 0, TEXT, &s->without, "ceqe: some of conv,pos,features,extras,subwords",
+         "PARTS"},
+        {"units", 0, 0, WHOLE, &r->design.units, "ceqe: of the first GRU (200)", "N"},
+        {"filters", 0, 0, WHOLE, &r->design.filters, "ceqe: of each width (64)", "N"},
+        {"embedding", 0, 0, WHOLE, &r->design.embedding, "ceqe: a word's size (64)", "N"},
+        {"vocabulary", 0, 0, WHOLE, &r->vocabulary, "ceqe: the most words (50000)", "N"},
+        {"affix-rows", 0, 0, WHOLE, &r->design.affix_rows,
+         "ceqe: embeddings for parts of words (16384)", "N"},
+        {"table-size", 0, 0, REAL, &r->table_size, "ceqe: the most for aligner and n-grams (32)",
+         "MIB"},
+    };
+    GArray *all = g_array_new(true, true, sizeof(GOptionEntry));
+    g_array_append_vals(all, options, G_N_ELEMENTS(options));
+    for (const GOptionEntry *each = qed_compute_entries(&s->compute); each->long_name; each++)
+        g_array_append_vals(all, each, 1);
+    return all;
+}
+
 static bool parse(settings *s, int argc, char **argv, GError **error)
 {
     qed_training *j = &s->job;
@@ -102,36 +138,14 @@ static bool parse(settings *s, int argc, char **argv, GError **error)
         {"dev-pairs", 0, 0, WHOLE, &r->dev_pairs, "The most that they use (4000)", "N"},
         {"seed", 0, 0, WHOLE, &r->seed, "Of weights, order and dropout (1)", "N"},
         {"checkpoint-every", 0, 0, REAL, &j->checkpoint_seconds, "Seconds between them (120)", "S"},
-        {"encoder", 0, 0, PATH, &j->encoder, "bering: default: " QED_DEFAULT_ENCODER, "NAME"},
-        {"freeze-encoder", 0, 0, FLAG, &s->frozen, "bering: train only the heads: quickest", NULL},
-        {"full", 0, 0, FLAG, &s->full, "bering: train all the layers' weights, not an adapter",
-         NULL},
-        {"rank", 0, 0, WHOLE, &r->rank, "bering: of a new adapter (16)", "N"},
-        {"mix", 0, 0, WHOLE, &r->mix, "bering: the heads read the last N layers (half)", "N"},
-        {"pool", 0, 0, TEXT, &s->pooling, "bering: HTER from the mean (default) or first token",
-         "HOW"},
-        {"recompute", 0, 0, FLAG, &s->recompute, "bering: trade time for memory, even if not short",
-         NULL},
-        {"parallel", 0, 0, LIST, &j->parallel,
-         "ceqe: more text for its tables, in PREFIX.src and .ref", "PREFIX..."},
-        {"without", 0, 0, TEXT, &s->without, "ceqe: some of conv,pos,features,extras,subwords",
-         "PARTS"},
-        {"units", 0, 0, WHOLE, &r->design.units, "ceqe: of the first GRU (200)", "N"},
-        {"filters", 0, 0, WHOLE, &r->design.filters, "ceqe: of each width (64)", "N"},
-        {"embedding", 0, 0, WHOLE, &r->design.embedding, "ceqe: a word's size (64)", "N"},
-        {"vocabulary", 0, 0, WHOLE, &r->vocabulary, "ceqe: the most words (50000)", "N"},
-        {"affix-rows", 0, 0, WHOLE, &r->design.affix_rows,
-         "ceqe: embeddings for parts of words (16384)", "N"},
-        {"table-size", 0, 0, REAL, &r->table_size, "ceqe: the most for aligner and n-grams (32)",
-         "MIB"},
         {0},
     };
+    g_autoptr(GArray) further = further_options(s);
     g_auto(GStrv) words = repeat_list_options(argc, argv);
     int count = (int)g_strv_length(words);
     g_autofree char **copy = g_memdup2(words, sizeof *words * (count + 1)); // parsing drops words
     char **rest = copy;
-    return qed_parse_options(&usage, options, qed_compute_entries(&s->compute), &count, &rest,
-                             error);
+    return qed_parse_options(&usage, options, (GOptionEntry *)further->data, &count, &rest, error);
 }
 
 // A model to go on from has its own.

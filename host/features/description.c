@@ -133,6 +133,11 @@ static uint8_t share(float value)
     return (uint8_t)(QED_FEATURE_ONE * CLAMP(value, 0, 1) + 0.5F);
 }
 
+static uint8_t flag(bool is_set)
+{
+    return is_set ? QED_FEATURE_ONE : 0;
+}
+
 static void put_baseline(const qed_baseline *b, uint8_t *features)
 {
     const float flags[] = {b->is_stop_word, b->is_punctuation, b->is_name, b->is_number};
@@ -185,18 +190,18 @@ static void put_links(const context *c, int side, int at, uint8_t *features)
     const int partner = w->partner, before = at > 0 ? w[-1].partner : -1;
     features[IS_LINKED] = QED_FEATURE_ONE;
     features[HAS_SEVERAL_LINKS] = share((float)(w->links + c->words[!side][partner].links - 2) / 2);
-    features[IS_TWIN] = share(pair->forms[side][at].word == pair->forms[!side][partner].word);
+    features[IS_TWIN] = flag(pair->forms[side][at].word == pair->forms[!side][partner].word);
     features[PARTNERS_PROBABILITY] = likelihood(pair->choices[!side][partner].probability);
     features[JUMP] = at > 0 && before < 0 ? 0 : share((float)abs(partner - before - 1) / 4);
     features[OFF_DIAGONAL] = share(2 * fabsf(((float)at + 0.5F) / (float)pair->counts[side] -
                                              ((float)partner + 0.5F) / (float)pair->counts[!side]));
-    features[SKIPS_SOURCE] = share(partner > 0 && c->words[!side][partner - 1].links == 0);
+    features[SKIPS_SOURCE] = flag(partner > 0 && c->words[!side][partner - 1].links == 0);
 }
 
 static void put_sentence(const context *c, int side, uint8_t *features)
 {
     const float words = (float)c->pair->counts[MT];
-    features[IS_SOURCE] = share(side == SRC);
+    features[IS_SOURCE] = flag(side == SRC);
     features[UNLINKED_SOURCE] = share(2 * c->unlinked_source);
     features[LENGTH_RATIO] = share(words / (float)c->pair->counts[SRC] - 0.5F);
     features[LENGTH] = share(words / 64);
@@ -217,8 +222,8 @@ static void describe_word(const context *c, int side, int at, const GArray *base
         put_counts(c, at, to->features);
     put_links(c, side, at, to->features);
     put_sentence(c, side, to->features);
-    to->features[IS_UNKNOWN] = share(!entry.is_known);
-    to->features[IS_REPEATED] = share(is_repeated(c->pair, side, at));
+    to->features[IS_UNKNOWN] = flag(!entry.is_known);
+    to->features[IS_REPEATED] = flag(is_repeated(c->pair, side, at));
 }
 
 static void describe_end(const context *c, qed_word_input *to)
@@ -226,7 +231,7 @@ static void describe_end(const context *c, qed_word_input *to)
     to->row = QED_END_ROW;
     put_sentence(c, MT, to->features);
     to->features[IS_END] = QED_FEATURE_ONE;
-    to->features[SKIPS_SOURCE] = share(c->words[SRC][c->pair->counts[SRC] - 1].links == 0);
+    to->features[SKIPS_SOURCE] = flag(c->words[SRC][c->pair->counts[SRC] - 1].links == 0);
 }
 
 qed_description qed_describe(const qed_tables *tables, qed_memory memory, const qed_sentence *src,

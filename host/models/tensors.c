@@ -221,7 +221,7 @@ static bool read_values(const tensor *from, size_t first, size_t count, float *v
     const size_t size = storages[from->storage].size;
     if (from->storage == QED_STORE_F32)
         return read_bytes(from, first * size, count * size, values, error);
-    g_autofree uint16_t *halves = g_new(uint16_t, count);
+    g_autofree uint16_t *halves = g_new0(uint16_t, count);
     if (!read_bytes(from, first * size, count * size, halves, error))
         return false;
     for (size_t i = 0; i < count; i++)
