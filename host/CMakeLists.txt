@@ -3,20 +3,34 @@ pkg_check_modules(ICU REQUIRED IMPORTED_TARGET icu-uc)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(SENTENCEPIECE REQUIRED IMPORTED_TARGET sentencepiece)
 pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto)
+pkg_check_modules(ZMQ REQUIRED IMPORTED_TARGET libzmq>=4.3)
+pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.74)
+pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS *.c *.cc)
 file(GLOB program_sources CONFIGURE_DEPENDS cli/*.c)
 list(REMOVE_ITEM library_sources ${program_sources})
 
+# Adds a text file to the library, as `const char NAME[]`.
+function(embed_text name file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} bytes HEX)
+  string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${bytes}")
+  file(CONFIGURE OUTPUT ${name}.c CONTENT "const char ${name}[] = {${bytes}0};\n" @ONLY)
+  target_sources(qed_host PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
+endfunction()
+
 add_library(qed_host STATIC ${library_sources})
 target_link_libraries(qed_host
-  PUBLIC qed_device PkgConfig::GLIB PkgConfig::JANSSON m
-  PRIVATE PkgConfig::CRYPTO PkgConfig::CURL PkgConfig::ICU PkgConfig::SENTENCEPIECE)
+  PUBLIC qed_device qed_proto PkgConfig::GLIB PkgConfig::JANSSON PkgConfig::ZMQ m
+  PRIVATE PkgConfig::CRYPTO PkgConfig::CURL PkgConfig::ICU PkgConfig::MICROHTTPD
+          PkgConfig::SENTENCEPIECE)
+embed_text(qed_openapi_text http/openapi.json)
 
 target_link_libraries(qed_host PRIVATE csv) # libcsv has no pkg-config file
 
 add_executable(qed ${program_sources})
-target_link_libraries(qed PRIVATE qed_host)
+target_link_libraries(qed PRIVATE qed_host PkgConfig::SYSTEMD)
 
 # The program finds the shipped models in ../share/qed/models from its own folder.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/qed)

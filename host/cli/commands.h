@@ -4,6 +4,11 @@
 
 qed_command qed_command_score;
 
+qed_command qed_command_serve;
+qed_command qed_command_worker;
+qed_command qed_command_status;
+qed_command qed_command_keygen;
+
 qed_command qed_command_eval;
 qed_command qed_command_label;
 qed_command qed_command_synth;

@@ -28,7 +28,7 @@ const GOptionEntry *qed_compute_entries(qed_compute_options *options)
     return options->entries;
 }
 
-bool qed_compute_open(qed_compute_options *options, GError **error)
+bool qed_compute_check(qed_compute_options *options, GError **error)
 {
     const char *precisions[QED_PRECISIONS + 1] = {"auto"};
     for (int i = 0; i < QED_PRECISIONS; i++)
@@ -40,15 +40,22 @@ bool qed_compute_open(qed_compute_options *options, GError **error)
         return false;
     if (gemm == QED_GEMM_CLBLAST && precision - 1 > QED_F32)
         return qed_fail(error, QED_ERROR_USAGE, "--gemm clblast runs in f32 only");
-    if (options->devices && options->devices[1])
-        return qed_fail(error, QED_ERROR_USAGE, "one process runs on one --device");
     options->compute = (qed_compute){
-        .device =
-            qed_open_device(options->devices ? options->devices[0] : NULL, qed_console(), error),
         .gemm = (qed_gemm)gemm,
         .precision_chosen = precision > 0,
         .precision = (qed_precision)MAX(precision - 1, 0),
     };
+    return true;
+}
+
+bool qed_compute_open(qed_compute_options *options, GError **error)
+{
+    if (!qed_compute_check(options, error))
+        return false;
+    if (options->devices && options->devices[1])
+        return qed_fail(error, QED_ERROR_USAGE, "this command runs on one --device");
+    options->compute.device =
+        qed_open_device(options->devices ? options->devices[0] : NULL, qed_console(), error);
     return options->compute.device != NULL;
 }
 

@@ -8,12 +8,14 @@ typedef struct {
     char *precision, *gemm;
     char **devices;
     GOptionEntry entries[4];
-    qed_compute compute; // from qed_compute_open
+    qed_compute compute;
 } qed_compute_options;
 
 // Returns the entries that fill `options` in.
 const GOptionEntry *qed_compute_entries(qed_compute_options *options);
-// Checks the values, and opens the device.
+// Checks the values, and fills in all of `compute` but its device.
+bool qed_compute_check(qed_compute_options *options, GError **error);
+// Also opens the device.
 bool qed_compute_open(qed_compute_options *options, GError **error);
 
 void qed_compute_options_clear(qed_compute_options *options);

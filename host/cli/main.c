@@ -13,6 +13,11 @@ static const struct {
 } commands[] = {
     {"score", qed_command_score, "estimate the quality of machine translations"},
 
+    {"serve", qed_command_serve, "serve models to many clients, on many devices"},
+    {"worker", qed_command_worker, "lend devices to a daemon"},
+    {"status", qed_command_status, "show a daemon's plan and workers"},
+    {"keygen", qed_command_keygen, "make keys for a daemon, a worker or a client"},
+
     {"eval", qed_command_eval, "measure predictions against gold labels"},
     {"label", qed_command_label, "compute training labels from post-edits"},
     {"synth", qed_command_synth, "make labelled training data from a parallel corpus"},

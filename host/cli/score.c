@@ -1,8 +1,7 @@
 #include "host/cli/annotation_options.h"
 #include "host/cli/commands.h"
-#include "host/cli/compute.h"
+#include "host/cli/scoring.h"
 #include "host/formats/writer.h"
-#include "host/models/store.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -18,34 +17,34 @@ static const qed_usage usage = {
                 "  qed score -s manual.en -t manual.de -o scores.jsonl\n"
                 "  printf 'Good morning.\\tGuten Morgen.\\n' | qed score - --format text\n"
                 "  qed score crawl.tsv --on-error flag -o scores.tsv\n"
+                "  qed score crawl.tsv --device 0 --device 1\n"
+                "  qed score crawl.tsv --server local\n"
                 "  qed score -s dev.src -t dev.mt --pretokenized --format wmt -o predicted\n",
     .max_operands = 1,
 };
 
 typedef struct {
-    char **models;
     char *src, *mt, *out, *format, *encoding, *on_error, *langs;
     char *annotations[QED_ANNOTATION_FILES];
     gboolean pretokenized;
-    qed_compute_options compute;
+    qed_scoring_options scoring;
 } settings;
 
 static void settings_clear(settings *s)
 {
-    g_strfreev(s->models);
     char *texts[] = {s->src, s->mt, s->out, s->format, s->encoding, s->on_error, s->langs};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     for (int i = 0; i < QED_ANNOTATION_FILES; i++)
         g_free(s->annotations[i]);
-    qed_compute_options_clear(&s->compute);
+    qed_scoring_options_clear(&s->scoring);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(settings, settings_clear)
 
 static bool parse(settings *s, int argc, char **argv, qed_input *input, GError **error)
 {
     const GOptionEntry options[] = {
-        {"model", 'm', 0, G_OPTION_ARG_FILENAME_ARRAY, &s->models,
+        {"model", 'm', 0, G_OPTION_ARG_FILENAME_ARRAY, &s->scoring.models,
          "A shipped model or a folder (default: " QED_DEFAULT_MODEL "); several make an ensemble",
          "MODEL"},
         {"src", 's', 0, G_OPTION_ARG_FILENAME, &s->src, "Sources, one a line", "SRC"},
@@ -65,14 +64,21 @@ static bool parse(settings *s, int argc, char **argv, qed_input *input, GError *
         {"on-error", 0, 0, G_OPTION_ARG_STRING, &s->on_error,
          "At a bad line: stop (default), or flag its row and go on", "WHAT"},
         QED_ANNOTATION_ENTRIES(s->annotations),
+        QED_PARTITION_ENTRY(&s->scoring.partition),
+        {"server", 0, 0, G_OPTION_ARG_FILENAME, &s->scoring.server,
+         "Let the daemon at this address score; " QED_OWN_DAEMON " is your own", "ADDR"},
+        QED_KEY_ENTRIES(&s->scoring.keys),
+        {"wait", 0, 0, G_OPTION_ARG_DOUBLE, &s->scoring.wait,
+         "For a daemon that goes away during the job (default: 60)", "SECONDS"},
         {0},
     };
     int flag = 0;
-    if (!qed_parse_options(&usage, options, qed_compute_entries(&s->compute), &argc, &argv,
+    if (!qed_parse_options(&usage, options, qed_compute_entries(&s->scoring.compute), &argc, &argv,
                            error) ||
         !qed_parse_choice("--on-error", s->on_error, (const char *[]){"stop", "flag"}, 2, &flag,
                           error))
         return false;
+    s->scoring.input = input;
     const bool is_piped = argc == 1 && !s->src && !s->mt && !isatty(STDIN_FILENO);
     *input = (qed_input){
         .path = is_piped   ? "-"
@@ -89,7 +95,7 @@ static bool parse(settings *s, int argc, char **argv, qed_input *input, GError *
 
 typedef struct {
     qed_reader *reader;
-    qed_scorer *scorer;
+    qed_scoring *scorer;
     qed_writer *writer;
     size_t rows, bad_rows;
     bool rows_on_screen; // they show the progress themselves
@@ -103,23 +109,23 @@ static bool write_row(void *context, const qed_result *result, GError **error)
     if (!s->rows_on_screen)
         qed_report_progress(qed_console(), "scoring", qed_reader_progress(s->reader),
                             (double)s->rows, "pairs");
-    return qed_writer_add(s->writer, qed_scorer_name(s->scorer), result, error);
+    return qed_writer_add(s->writer, qed_scoring_name(s->scorer), result, error);
 }
 
 static bool score_all(stream *s, GError **error)
 {
     for (;;) {
         if (qed_reader_would_wait(s->reader) &&
-            !(qed_scorer_flush(s->scorer, error) && qed_writer_flush(s->writer, error)))
+            !(qed_scoring_flush(s->scorer, error) && qed_writer_flush(s->writer, error)))
             return false;
         qed_segment segment;
         const qed_read read = qed_reader_next(s->reader, &segment, error);
         if (read == QED_READ_END)
             break;
-        if (read == QED_READ_FAILED || !qed_scorer_add(s->scorer, &segment, error))
+        if (read == QED_READ_FAILED || !qed_scoring_add(s->scorer, &segment, error))
             return false;
     }
-    if (!qed_scorer_flush(s->scorer, error) || !qed_writer_finish(s->writer, error))
+    if (!qed_scoring_flush(s->scorer, error) || !qed_writer_finish(s->writer, error))
         return false;
     if (s->bad_rows > 0)
         qed_report_notice(qed_console(),
@@ -130,7 +136,7 @@ static bool score_all(stream *s, GError **error)
 
 bool qed_command_score(int argc, char **argv, GError **error)
 {
-    g_auto(settings) s = {0};
+    g_auto(settings) s = {.scoring.wait = 60};
     qed_input input;
     if (!parse(&s, argc, argv, &input, error))
         return false;
@@ -138,17 +144,13 @@ bool qed_command_score(int argc, char **argv, GError **error)
     g_autoptr(qed_reader) reader = s.langs && !pair ? NULL : qed_reader_open(&input, error);
     g_autoptr(qed_writer) writer =
         reader ? qed_writer_open(&(qed_output){s.out, s.format, &input}, error) : NULL;
-    if (!writer || !qed_compute_open(&s.compute, error))
-        return false;
-    g_autoptr(GPtrArray) models = qed_models_open(
-        s.models ? s.models : (char *[]){(char *)qed_default_model(qed_console()), NULL}, error);
-    if (!models || !qed_check_annotations(&input, s.pretokenized, models, error))
+    if (!writer)
         return false;
 
     stream rows = {reader, NULL, writer, 0, 0, !s.out && isatty(STDOUT_FILENO)};
-    const qed_scorer_options options = {s.compute.compute, s.pretokenized, pair, write_row, &rows};
-    g_autoptr(qed_scorer) scorer =
-        qed_scorer_new((qed_model **)models->pdata, models->len, &options, error);
+    const qed_scorer_options job = {
+        .pretokenized = s.pretokenized, .pair = pair, .deliver = write_row, .context = &rows};
+    g_autoptr(qed_scoring) scorer = qed_scoring_start(&s.scoring, job, error);
     rows.scorer = scorer;
     return scorer && score_all(&rows, error);
 }

@@ -1,0 +1,30 @@
+// Who does the work of `qed score`: one device, several in this process, or a daemon.
+#pragma once
+
+#include "host/cli/compute.h"
+#include "host/cli/service.h"
+#include "host/formats/reader.h"
+
+typedef struct {
+    char **models; // may be NULL
+    qed_compute_options compute;
+    char *partition;
+    char *server;
+    qed_key_options keys;
+    double wait;
+    const qed_input *input;
+} qed_scoring_options;
+
+void qed_scoring_options_clear(qed_scoring_options *options);
+
+typedef struct qed_scoring qed_scoring;
+
+// Sets the `compute` of `job` itself. The calls below are those of scoring/scorer.h.
+qed_scoring *qed_scoring_start(qed_scoring_options *options, qed_scorer_options job,
+                               GError **error);
+void qed_scoring_free(qed_scoring *scoring);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_scoring, qed_scoring_free)
+
+const char *qed_scoring_name(const qed_scoring *scoring);
+bool qed_scoring_add(qed_scoring *scoring, qed_segment *segment, GError **error);
+bool qed_scoring_flush(qed_scoring *scoring, GError **error);
