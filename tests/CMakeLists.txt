@@ -25,9 +25,11 @@ endforeach()
 file(GLOB trial_sources CONFIGURE_DEPENDS kernels/*_trials.c)
 target_sources(test_kernels PRIVATE ${trial_sources})
 
-# The programs that reference/check_*.py drive.
-foreach(name print_ceqe print_states print_tokens print_training print_words)
-  add_executable(${name} reference/${name}.c)
+# The programs that reference/check_*.py and daemon/benchmark.sh drive.
+file(GLOB driver_sources CONFIGURE_DEPENDS reference/print_*.c daemon/*.c)
+foreach(source ${driver_sources})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE qed_test_support)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endforeach()

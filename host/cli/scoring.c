@@ -36,7 +36,7 @@ static bool start_local(qed_scoring *scoring, qed_scoring_options *options, qed_
 {
     if (!qed_compute_open(&options->compute, error) ||
         !(scoring->models = qed_models_open(models_here(scoring, options), error)) ||
-!qed_check_annotations(options->input, job.pretokenized, scoring->models, error))
+        !qed_check_annotations(options->input, job.pretokenized, scoring->models, error))
         return false;
     job.compute = options->compute.compute;
     scoring->local =
@@ -87,8 +87,9 @@ static bool start(qed_scoring *scoring, qed_scoring_options *options, qed_scorer
                          : start_local(scoring, options, job, error);
     for (int i = 0; i < QED_ANNOTATION_FILES; i++)
         if (options->input->annotation_paths[i])
-            return qed_fail(error, QED_ERROR_USAGE,
-                            "files of alignments, POS or features need a local run on one --device");
+            return qed_fail(
+                error, QED_ERROR_USAGE,
+                "files of alignments, POS or features need a local run on one --device");
     qed_remote_options remote = {
         .patience = options->wait,
         .pair = job.pair,

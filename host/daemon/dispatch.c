@@ -65,7 +65,7 @@ static void send_batch(qed_daemon *daemon, qed_route *route)
     GPtrArray *pieces = g_ptr_array_new();
     qed_queue_take(route->unit->queue, budget(daemon, route), pieces);
     // Bulk work comes first in a batch.
-    const bool has_bulk = ((const qed_entry *)pieces->pdata[0])->owner != NULL;
+    const bool has_bulk = ((const qed_ticket *)pieces->pdata[0])->owner != NULL;
     qed_route_send(daemon, route, has_bulk ? QED_FLIGHT_BULK : QED_FLIGHT_SMALL, pieces);
 }
 

@@ -4,7 +4,7 @@
 enum { QUANTUM = 512 };
 
 typedef struct qed_flow {
-    GQueue entries;
+    GQueue tickets;
     GList turn;
     size_t credit;
 } flow;
@@ -41,41 +41,41 @@ static flow *flow_of(qed_queue *queue, const void *owner)
     return found;
 }
 
-static void enter(qed_queue *queue, qed_entry *entry, flow *to, void (*push)(GQueue *, GList *))
+static void enter(qed_queue *queue, qed_ticket *ticket, flow *to, void (*push)(GQueue *, GList *))
 {
-    entry->link = (GList){.data = entry};
-    entry->flow = to;
-    push(&to->entries, &entry->link);
-    queue->cost += to == &queue->isolated ? 0 : entry->cost;
+    ticket->link = (GList){.data = ticket};
+    ticket->flow = to;
+    push(&to->tickets, &ticket->link);
+    queue->cost += to == &queue->isolated ? 0 : ticket->cost;
 }
 
-void qed_queue_push(qed_queue *queue, qed_entry *entry)
+void qed_queue_push(qed_queue *queue, qed_ticket *ticket)
 {
-    enter(queue, entry, flow_of(queue, entry->owner), g_queue_push_tail_link);
+    enter(queue, ticket, flow_of(queue, ticket->owner), g_queue_push_tail_link);
 }
 
-void qed_queue_return(qed_queue *queue, qed_entry *entry)
+void qed_queue_return(qed_queue *queue, qed_ticket *ticket)
 {
-    enter(queue, entry, flow_of(queue, entry->owner), g_queue_push_head_link);
+    enter(queue, ticket, flow_of(queue, ticket->owner), g_queue_push_head_link);
 }
 
-void qed_queue_isolate(qed_queue *queue, qed_entry *entry)
+void qed_queue_isolate(qed_queue *queue, qed_ticket *ticket)
 {
-    enter(queue, entry, &queue->isolated, g_queue_push_tail_link);
+    enter(queue, ticket, &queue->isolated, g_queue_push_tail_link);
 }
 
-void qed_queue_remove(qed_queue *queue, qed_entry *entry)
+void qed_queue_remove(qed_queue *queue, qed_ticket *ticket)
 {
-    flow *from = g_steal_pointer(&entry->flow);
+    flow *from = g_steal_pointer(&ticket->flow);
     if (!from)
         return;
-    g_queue_unlink(&from->entries, &entry->link);
+    g_queue_unlink(&from->tickets, &ticket->link);
     if (from == &queue->isolated)
         return;
-    queue->cost -= entry->cost;
-    if (from != &queue->small && from->entries.length == 0) {
+    queue->cost -= ticket->cost;
+    if (from != &queue->small && from->tickets.length == 0) {
         g_queue_unlink(&queue->turns, &from->turn);
-        g_hash_table_remove(queue->flows, entry->owner);
+        g_hash_table_remove(queue->flows, ticket->owner);
     }
 }
 
@@ -86,12 +86,12 @@ size_t qed_queue_cost(const qed_queue *queue)
 
 bool qed_queue_has_small(const qed_queue *queue)
 {
-    return queue->small.entries.length > 0;
+    return queue->small.tickets.length > 0;
 }
 
 bool qed_queue_has_isolated(const qed_queue *queue)
 {
-    return queue->isolated.entries.length > 0;
+    return queue->isolated.tickets.length > 0;
 }
 
 typedef struct {
@@ -101,31 +101,31 @@ typedef struct {
 } taking;
 
 // The first is taken whatever it costs, or a long one would never find room.
-static bool fits(const taking *t, const qed_entry *entry, size_t budget)
+static bool fits(const taking *t, const qed_ticket *ticket, size_t budget)
 {
-    return entry && (t->batch->len == 0 || t->spent + entry->cost <= budget);
+    return ticket && (t->batch->len == 0 || t->spent + ticket->cost <= budget);
 }
 
-static void take(taking *t, qed_entry *entry)
+static void take(taking *t, qed_ticket *ticket)
 {
-    qed_queue_remove(t->queue, entry);
-    g_ptr_array_add(t->batch, entry);
-    t->spent += entry->cost;
+    qed_queue_remove(t->queue, ticket);
+    g_ptr_array_add(t->batch, ticket);
+    t->spent += ticket->cost;
 }
 
 static void take_small(taking *t, size_t budget)
 {
-    for (qed_entry *next; fits(t, next = g_queue_peek_head(&t->queue->small.entries), budget);)
+    for (qed_ticket *next; fits(t, next = g_queue_peek_head(&t->queue->small.tickets), budget);)
         take(t, next);
 }
 
 // A segment whose turn has come, or NULL.
-static qed_entry *next_bulk(qed_queue *queue)
+static qed_ticket *next_bulk(qed_queue *queue)
 {
     for (flow *first; (first = g_queue_peek_head(&queue->turns));) {
-        qed_entry *entry = g_queue_peek_head(&first->entries);
-        if (first->credit >= entry->cost)
-            return entry;
+        qed_ticket *ticket = g_queue_peek_head(&first->tickets);
+        if (first->credit >= ticket->cost)
+            return ticket;
         first->credit += QUANTUM;
         g_queue_push_tail_link(&queue->turns, g_queue_pop_head_link(&queue->turns));
     }
@@ -134,7 +134,7 @@ static qed_entry *next_bulk(qed_queue *queue)
 
 static void take_bulk(taking *t, size_t budget)
 {
-    for (qed_entry *next; fits(t, next = next_bulk(t->queue), budget);) {
+    for (qed_ticket *next; fits(t, next = next_bulk(t->queue), budget);) {
         next->flow->credit -= next->cost;
         take(t, next);
     }
@@ -155,5 +155,5 @@ void qed_queue_take_small(qed_queue *queue, size_t budget, GPtrArray *batch)
 
 void qed_queue_take_isolated(qed_queue *queue, GPtrArray *batch)
 {
-    take(&(taking){queue, batch, 0}, g_queue_peek_head(&queue->isolated.entries));
+    take(&(taking){queue, batch, 0}, g_queue_peek_head(&queue->isolated.tickets));
 }

@@ -46,7 +46,7 @@ static void close_request(qed_daemon *daemon, qed_request *request)
 {
     caller *from = g_steal_pointer(&request->from);
     for (size_t i = 0; request->unanswered > 0 && i < request->count; i++)
-        qed_queue_remove(request->pieces[i].unit->queue, &request->pieces[i].entry);
+        qed_queue_remove(request->pieces[i].unit->queue, &request->pieces[i].ticket);
     daemon->open_requests--;
     daemon->open_bytes -= request->order.bytes;
     daemon->open_segments -= request->order.score->n_segments;
@@ -196,13 +196,13 @@ static void queue_pieces(qed_request *request, const void *owner)
     qed_piece *piece = request->pieces;
     for (size_t i = 0; i < order->score->n_segments; i++) {
         const Qed__Segment *segment = order->score->segments[i];
-        const qed_entry entry = {.cost = SEGMENT_COST + segment->src.len + segment->mt.len,
-                                 .owner = owner};
+        const qed_ticket ticket = {.cost = SEGMENT_COST + segment->src.len + segment->mt.len,
+                                   .owner = owner};
         for (size_t s = 0; s < order->served_count; s++)
             for (unsigned u = 0; u < order->served[s]->units->len; u++, piece++) {
-                *piece = (qed_piece){entry, request, order->served[s]->units->pdata[u],
+                *piece = (qed_piece){ticket, request, order->served[s]->units->pdata[u],
                                      .segment = segment};
-                qed_queue_push(piece->unit->queue, &piece->entry);
+                qed_queue_push(piece->unit->queue, &piece->ticket);
             }
     }
 }
@@ -383,7 +383,7 @@ void qed_piece_retry(qed_daemon *daemon, qed_piece *piece, qed_mishap mishap)
     if (piece->request->from) {
         daemon->tally.counts[QED_COUNT_RETRIED]++;
         (piece->blame >= ISOLATING_BLAME ? qed_queue_isolate : qed_queue_return)(piece->unit->queue,
-                                                                                 &piece->entry);
+                                                                                 &piece->ticket);
     }
     release(piece->request);
 }

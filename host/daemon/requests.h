@@ -8,7 +8,7 @@ typedef struct qed_request qed_request;
 
 // One segment, for one member.
 typedef struct {
-    qed_entry entry;
+    qed_ticket ticket;
     qed_request *request;
     qed_unit *unit;
     const Qed__Segment *segment;

@@ -135,7 +135,7 @@ void qed_route_send(qed_daemon *daemon, qed_route *route, qed_flight_kind kind, 
         qed_piece_lend(piece);
         segments[i] = (Qed__Segment *)piece->segment;
         pretokenized[i] = qed_piece_is_pretokenized(piece);
-        flight->cost += piece->entry.cost;
+        flight->cost += piece->ticket.cost;
     }
     Qed__Batch batch = QED__BATCH__INIT;
     batch.n_segments = batch.n_pretokenized = pieces->len;

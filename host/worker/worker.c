@@ -177,7 +177,8 @@ static bool start_afresh(qed_worker *worker, const char *reason, GError **error)
     worker->heard_at = worker->clock.now;
     if (!qed_uplink_renew(&worker->link, error))
         return false;
-    knock(worker);
+    if (!worker->leaving)
+        knock(worker);
     return true;
 }
 

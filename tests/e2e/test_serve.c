@@ -1,5 +1,6 @@
 // The daemon with real workers.
 #include "tests/support/services.h"
+#include "tests/support/toy_sets.h"
 
 #include <signal.h>
 #include <sys/socket.h>
@@ -116,6 +117,18 @@ static void several_models_are_served_alone_or_as_an_ensemble(G_GNUC_UNUSED void
     assert_same("-m n in", "in -m n");
     assert_same("-m tagger -m n -m m in", "in -m tagger -m n -m m");
     assert_exits(REMOTE "in -m tagger", 1, "no member for the output 'hter'");
+}
+
+static void ceqe_runs_whole_beside_a_member_that_is_cut(G_GNUC_UNUSED void **state)
+{
+    write_varied_pairs("in", 60);
+    write_toy_set("toy", 24, 8, 1);
+    write_toy_set("dev", 8, 8, 2);
+    assert_prints("qed train --arch ceqe --train toy --dev dev --epochs 1 -o c", "");
+    start_daemon("-m c -m m --workers 2 --partition layers");
+    assert_prints("qed status --server d | grep -c whole", "2\n");
+    assert_same("-m c in", "in");
+    assert_same("-m m -m c in", "in -m m -m c");
 }
 
 static void one_process_uses_several_devices(G_GNUC_UNUSED void **state)
@@ -296,6 +309,7 @@ int main(void)
         service_test(a_cut_changes_no_result),
         service_test(devices_that_are_too_small_form_a_chain),
         service_test(several_models_are_served_alone_or_as_an_ensemble),
+        service_test(ceqe_runs_whole_beside_a_member_that_is_cut),
         service_test(one_process_uses_several_devices),
         service_test(a_worker_fetches_what_it_lacks_and_keeps_it),
         service_test(weights_that_arrive_damaged_are_refused),

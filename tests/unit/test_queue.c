@@ -1,12 +1,12 @@
 #include "host/daemon/queue.h"
 #include "tests/support/support.h"
 
-enum { ENTRIES = 64 };
+enum { TICKETS = 64 };
 static const char alice = 'a', bob = 'b';
 
 typedef struct {
     qed_queue *queue;
-    qed_entry entries[ENTRIES];
+    qed_ticket tickets[TICKETS];
     int count;
 } fixture;
 
@@ -21,7 +21,7 @@ static int tear_down(void **state)
 {
     g_autofree fixture *f = *state;
     for (int i = 0; i < f->count; i++)
-        qed_queue_remove(f->queue, &f->entries[i]);
+        qed_queue_remove(f->queue, &f->tickets[i]);
     const size_t left = qed_queue_cost(f->queue);
     qed_queue_free(f->queue);
     return left != 0;
@@ -30,19 +30,19 @@ static int tear_down(void **state)
 static void push(fixture *f, const char *owner, size_t cost, int count)
 {
     for (; count > 0; count--, f->count++) {
-        f->entries[f->count] = (qed_entry){.cost = cost, .owner = owner};
-        qed_queue_push(f->queue, &f->entries[f->count]);
+        f->tickets[f->count] = (qed_ticket){.cost = cost, .owner = owner};
+        qed_queue_push(f->queue, &f->tickets[f->count]);
     }
 }
 
-// `expected` has each entry's owner, or an "s" for a small request.
+// `expected` has each ticket's owner, or an "s" for a small request.
 static void assert_batch(fixture *f, size_t budget, const char *expected)
 {
     g_autoptr(GPtrArray) batch = g_ptr_array_new();
     qed_queue_take(f->queue, budget, batch);
-    char owners[ENTRIES + 1] = "";
+    char owners[TICKETS + 1] = "";
     for (unsigned i = 0; i < batch->len; i++) {
-        const char *owner = ((const qed_entry *)batch->pdata[i])->owner;
+        const char *owner = ((const qed_ticket *)batch->pdata[i])->owner;
         owners[i] = *(owner ? owner : "s");
     }
     assert_string_equal(owners, expected);
@@ -63,7 +63,7 @@ static void small_requests_and_bulk_work_each_get_half(void **state)
     assert_batch(*state, 600, "aaasaa");
 }
 
-static void an_entry_above_the_budget_goes_alone(void **state)
+static void a_ticket_above_the_budget_goes_alone(void **state)
 {
     push(*state, &alice, 100000, 1);
     push(*state, &alice, 10, 1);
@@ -72,21 +72,21 @@ static void an_entry_above_the_budget_goes_alone(void **state)
     assert_batch(*state, 600, "");
 }
 
-static void returned_entries_go_first_and_isolated_ones_apart(void **state)
+static void returned_tickets_go_first_and_isolated_ones_apart(void **state)
 {
     fixture *f = *state;
     push(f, &alice, 100, 3);
-    qed_queue_remove(f->queue, &f->entries[2]);
-    qed_queue_return(f->queue, &f->entries[2]);
-    qed_queue_remove(f->queue, &f->entries[0]);
-    qed_queue_isolate(f->queue, &f->entries[0]);
+    qed_queue_remove(f->queue, &f->tickets[2]);
+    qed_queue_return(f->queue, &f->tickets[2]);
+    qed_queue_remove(f->queue, &f->tickets[0]);
+    qed_queue_isolate(f->queue, &f->tickets[0]);
     assert_int_equal(qed_queue_cost(f->queue), 200);
     g_autoptr(GPtrArray) taken = g_ptr_array_new();
     qed_queue_take(f->queue, 600, taken);
     qed_queue_take_isolated(f->queue, taken);
     assert_int_equal(taken->len, 3);
     for (int i = 0; i < 3; i++)
-        assert_ptr_equal(taken->pdata[i], &f->entries[2 - i]);
+        assert_ptr_equal(taken->pdata[i], &f->tickets[2 - i]);
 }
 
 #define queue_test(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
@@ -96,8 +96,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         queue_test(clients_get_equal_shares_of_text),
         queue_test(small_requests_and_bulk_work_each_get_half),
-        queue_test(an_entry_above_the_budget_goes_alone),
-        queue_test(returned_entries_go_first_and_isolated_ones_apart),
+        queue_test(a_ticket_above_the_budget_goes_alone),
+        queue_test(returned_tickets_go_first_and_isolated_ones_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
