@@ -55,6 +55,8 @@ void qed_dictionary_find(GBytes *dictionary, const qed_sentence *src, const qed_
     g_autofree uint64_t *target_stems = qed_find_stems(target);
     for (size_t i = 0, cell = 0; i <= src->count; i++)
         for (size_t j = 0; j <= target->count; j++, cell++) {
+            if (i < src->count)
+                qed_key_expect(table, qed_key_add(src_stems[i + 1], target_stems[j]));
             unsigned codes = qed_key_table_get(table, qed_key_add(src_stems[i], target_stems[j]));
             if (codes == 0 && src_stems[i] == target_stems[j])
                 codes = CERTAIN | CERTAIN << 8;

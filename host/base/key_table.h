@@ -30,10 +30,22 @@ GBytes *qed_key_table_bytes(qed_key_table table);
 // Only for reading, while `bytes` lasts. Any bytes are safe.
 qed_key_table qed_key_table_view(GBytes *bytes);
 
+static inline size_t qed_key_home(qed_key_table table, uint64_t key)
+{
+    return (key >> 32) * table.size >> 32;
+}
+
+// Tables outgrow the caches, so it pays to announce keys some time before looking them up.
+static inline void qed_key_expect(qed_key_table table, uint64_t key)
+{
+    if (table.size > 0)
+        __builtin_prefetch(table.slots + qed_key_home(table, key));
+}
+
 // The slot that has the key, or the empty one where it belongs; NULL if there is neither.
 static inline uint32_t *qed_key_slot(qed_key_table table, uint64_t key)
 {
-    size_t at = (key >> 32) * table.size >> 32;
+    size_t at = qed_key_home(table, key);
     for (size_t left = MIN(table.size, QED_MOST_PROBES); left > 0; left--) {
         if (table.slots[at] == 0 || (uint16_t)table.slots[at] == (uint16_t)key)
             return &table.slots[at];

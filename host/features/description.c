@@ -43,11 +43,25 @@ typedef struct {
     float unlinked_source;  // a share
 } context;
 
+static void expect_keys(const qed_tables *tables, const qed_analysis *pair, int side)
+{
+    for (int at = 0; at < pair->counts[side]; at++) {
+        uint64_t keys[QED_LONGEST_NGRAM + QED_PAIRINGS];
+        qed_ngram_keys(pair, side, at, keys);
+        if (side == MT)
+            qed_pairing_keys(pair, at, keys + QED_LONGEST_NGRAM);
+        for (int i = 0; i < QED_LONGEST_NGRAM + (side == MT ? QED_PAIRINGS : 0); i++)
+            qed_key_expect(tables->ngrams, keys[i]);
+        qed_key_expect(tables->words, pair->forms[side][at].word);
+    }
+}
+
 static word *look_up_words(const context *c, const qed_tables *tables, int side,
                            const qed_sentence *tags)
 {
     const int count = c->pair->counts[side];
     word *words = g_new0(word, count + QED_OVERHANG);
+    expect_keys(tables, c->pair, side);
     for (int i = 0; i < count + QED_OVERHANG; i++) {
         uint64_t keys[QED_LONGEST_NGRAM];
         qed_ngram_keys(c->pair, side, i, keys);
