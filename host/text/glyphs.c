@@ -50,6 +50,13 @@ static qed_glyph_kind kind_of(UChar32 character)
 static void add_cluster(GArray *glyphs, const char *text, uint32_t start, uint32_t end,
                         bool *after_blank)
 {
+    if (end == start + 1 && g_ascii_isalpha(text[start])) { // most are, and ICU is slow to say so
+        const qed_glyph letter = {start, end, (gunichar)text[start], QED_GLYPH_LETTER,
+                                  *after_blank};
+        g_array_append_val(glyphs, letter);
+        *after_blank = false;
+        return;
+    }
     qed_glyph glyph = {0};
     for (uint32_t at = start, next; at < end; at = next) {
         const UChar32 character = (UChar32)g_utf8_get_char(text + at);
