@@ -12,24 +12,44 @@ typedef struct {
 
 #define MATRIX_PARAMETERS global const float16 *values, int rows, int columns, int transposed
 
+// The `i`th vector of the square of 16 rows and 16 columns at [sixteen][along], as it is stored.
+INLINE float16 load_vector(const matrix *m, int sixteen, int along, int i)
+{
+    const size_t stride = m->columns / 16;
+    const int row = 16 * (m->transposed ? along : sixteen) + i;
+    const int at = m->transposed ? sixteen : along;
+    PREFETCH(m->values + row * stride + at + 2 * PANEL_VECTORS); // for a work-item soon to come
+    return row < m->rows && at < stride ? m->values[row * stride + at] : 0;
+}
+
 // One panel of 16 rows.
 typedef float16 block[16][PANEL_VECTORS];
 
 INLINE void load_block(const matrix *m, int sixteen, int panel, block x)
 {
-    const size_t stride = m->columns / 16;
     for (int v = 0; v < PANEL_VECTORS; v++) {
-        const int along = panel * PANEL_VECTORS + v;
-        const int row = 16 * (m->transposed ? along : sixteen),
-                  at = m->transposed ? sixteen : along;
         float16 square[16];
         UNROLLED_FOR (int i = 0; i < 16; i++)
-            square[i] = row + i < m->rows && at < stride ? m->values[(row + i) * stride + at] : 0;
+            square[i] = load_vector(m, sixteen, panel * PANEL_VECTORS + v, i);
         if (m->transposed)
             transpose(square);
         UNROLLED_FOR (int i = 0; i < 16; i++)
             x[i][v] = square[i];
     }
+}
+
+// The `v`th 16 lanes of 16 rows, as [row][lane] or else `by_lane`. Not for int8. A float's lane
+// does not depend on the rest of its row, so lanes are made first, and turned round once at most.
+INLINE void load_lanes(const matrix *m, int sixteen, int v, int by_lane, float16 *square)
+{
+    UNROLLED_FOR (int i = 0; i < 16; i++) {
+        float16 x[PER_LANE];
+        UNROLLED_FOR (int j = 0; j < PER_LANE; j++)
+            x[j] = load_vector(m, sixteen, v * PER_LANE + j, i);
+        square[i] = as_float16(to_lanes(x, 0, 1, 0));
+    }
+    if (by_lane != m->transposed)
+        transpose(square);
 }
 
 // Chooses each input's gain so that inputs and weights get the same spread, which makes the sum of
@@ -54,7 +74,6 @@ KERNEL balance_inputs(global const float16 *w, global const float16 *moments, gl
 INLINE float16 counter_condition(global const float *packed, int n, int k, int panel, float16 *x)
 {
     float16 shifted = 0;
-#ifdef INT8
     global const float16 *gain = (global const float16 *)(packed + PACKED_GAIN(n, k));
     global const float16 *shift = (global const float16 *)(packed + PACKED_SHIFT(n, k));
     UNROLLED_FOR (int v = 0; v < PANEL_VECTORS; v++) {
@@ -62,16 +81,15 @@ INLINE float16 counter_condition(global const float *packed, int n, int k, int p
         shifted += x[v] * shift[panel * PANEL_VECTORS + v];
     }
     spread(x);
-#endif
     return shifted;
 }
 
-// Everything but the weights themselves, for 16 outputs.
+// All that int8 needs besides the weights themselves, for 16 outputs.
 KERNEL pack_outputs(MATRIX_PARAMETERS, global const float *bias, global float *packed, int n, int k,
                     int groups)
 {
     const matrix w = {values, rows, columns, transposed};
-    const int sixteen = get_global_id(0), first = 16 * sixteen, panels = IS_INT8 ? k / PANEL : 0;
+    const int sixteen = get_global_id(0), first = 16 * sixteen, panels = k / PANEL;
     float16 peaks[16] = {0}, shifted[16] = {0};
     block x;
     for (int panel = 0; panel < panels; panel++) {
@@ -101,26 +119,35 @@ KERNEL pack_outputs(MATRIX_PARAMETERS, global const float *bias, global float *p
 
 // The two kernels below take one block a work-item, in the order that blocks lie in memory.
 
-KERNEL pack_weights(MATRIX_PARAMETERS, global float *packed, int n, int k)
+KERNEL pack_weights(MATRIX_PARAMETERS, global const float16 *bias, global float *packed, int n,
+                    int k)
 {
     const matrix w = {values, rows, columns, transposed};
     const int panel = get_global_id(transposed), sixteen = get_global_id(!transposed);
     const int first = 16 * sixteen, depth = k / PER_LANE;
+#ifdef INT8
     block x;
     load_block(&w, sixteen, panel, x);
     for (int i = 0; i < 16; i++)
         counter_condition(packed, n, k, panel, x[i]);
+#else
+    if (panel == 0)
+        ((global float16 *)(packed + PACKED_BIAS(n, k)))[sixteen] = bias ? bias[sixteen] : 0;
+#endif
 
     global float *strip =
         packed + PACKED_WEIGHTS(n, k) + (size_t)(first / STRIP * STRIP) * depth + first % STRIP;
     for (int v = 0; v < PACKED_VECTORS; v++) {
         const int lane = (panel * PACKED_VECTORS + v) * 16;
         float16 square[16];
+#ifdef INT8
         UNROLLED_FOR (int i = 0; i < 16; i++)
             square[i] =
                 as_float16(to_lanes(x[i], v, packed[PACKED_SCALE(n, k) + first + i] * PANEL, 0));
-        if (STRIP > 1)
-            transpose(square);
+        transpose(square);
+#else
+        load_lanes(&w, sixteen, lane / 16, STRIP > 1, square);
+#endif
         UNROLLED_FOR (int i = 0; i < 16; i++)
             *(global float16 *)(strip + (STRIP > 1 ? (lane + i) * STRIP : i * depth + lane)) =
                 square[i];
@@ -130,10 +157,12 @@ KERNEL pack_weights(MATRIX_PARAMETERS, global float *packed, int n, int k)
 KERNEL pack_operand(MATRIX_PARAMETERS, OPERAND_PARAMETERS)
 {
     const matrix m = {values, rows, columns, transposed};
-    const operand to = OPERAND_FROM_PARAMETERS;
     const int panel = get_global_id(transposed), sixteen = get_global_id(!transposed);
-    block x;
-    load_block(&m, sixteen, panel, x);
-    for (int i = 0; i < 16; i++)
-        store_group(&to, 16 * sixteen + i, panel, 1, x[i]);
+    const size_t stride = ROW_LANES(next_k) / 16;
+    for (int v = panel * PACKED_VECTORS; v < (panel + 1) * PACKED_VECTORS; v++) {
+        float16 square[16];
+        load_lanes(&m, sixteen, v, false, square);
+        UNROLLED_FOR (int i = 0; i < 16; i++)
+            ((global float16 *)next_rows)[(16 * sixteen + i) * stride + v] = square[i];
+    }
 }

@@ -1,15 +1,22 @@
-// Kernels on whole rows of WIDTH floats, one row a work-item.
+// Kernels on whole rows of WIDTH floats, one row a work-item but for the first.
 #include "normalise.h"
 
 // Here WIDTH is only a bound, so that layers of many widths share one program.
-KERNEL to_operand(global const float16 *rows, OPERAND_PARAMETERS)
+KERNEL to_operand(global const float16 *rows, int count, int block, OPERAND_PARAMETERS)
 {
-    const int row = get_global_id(0);
+    const int first = get_global_id(0) * block;
     const operand to = OPERAND_FROM_PARAMETERS;
-    float16 x[VECTORS];
-    for (int v = 0; v < to.width / 16; v++)
-        x[v] = rows[(size_t)row * (to.width / 16) + v];
-    store_group(&to, row, 0, to.width / PANEL, x);
+    for (int row = first; row < min(count, first + block); row++) {
+        float16 x[VECTORS], peaks = 0;
+        for (int panel = 0; panel < to.width / PANEL; panel++) {
+            float16 *part = x + panel * PANEL_VECTORS;
+            UNROLLED_FOR (int v = 0; v < PANEL_VECTORS; v++)
+                part[v] = rows[(size_t)row * (to.width / 16) + panel * PANEL_VECTORS + v];
+            const float16 more = condition(&to, panel, part);
+            peaks = LARGER(peaks, more);
+        }
+        store_conditioned(&to, row, 0, to.width / PANEL, x, step_for(peaks));
+    }
 }
 
 KERNEL layer_norm(global const float16 *in, global float16 *rows, global const float16 *affine,

@@ -56,17 +56,19 @@ void qed_linear_repack(const qed_linear *layer, qed_matrix weights, qed_buffer *
 {
     const qed_backend *backend = layer->backend;
     const int n = layer->outputs, k = layer->inputs;
-    if (backend->precision == QED_INT8)
+    if (backend->precision == QED_INT8) {
         qed_launch(backend->device,
                    (qed_kernel){qed_source_pack, "balance_inputs", backend->defines}, k / 16, 1,
                    ARGUMENTS(BUFFER(weights.values), BUFFER(moments), BUFFER(layer->packed),
                              INTEGER(n), INTEGER(k)));
-    qed_launch(backend->device, (qed_kernel){qed_source_pack, "pack_outputs", backend->defines},
-               n / 16, 1,
-               ARGUMENTS(MATRIX(weights), BUFFER(bias), BUFFER(layer->packed), INTEGER(n),
-                         INTEGER(k), INTEGER(groups(layer))));
-    run_blocks(backend, "pack_weights", weights.transposed, n, k,
-               ARGUMENTS(MATRIX(weights), BUFFER(layer->packed), INTEGER(n), INTEGER(k)));
+        qed_launch(backend->device, (qed_kernel){qed_source_pack, "pack_outputs", backend->defines},
+                   n / 16, 1,
+                   ARGUMENTS(MATRIX(weights), BUFFER(bias), BUFFER(layer->packed), INTEGER(n),
+                             INTEGER(k), INTEGER(groups(layer))));
+    }
+    run_blocks(
+        backend, "pack_weights", weights.transposed, n, k,
+        ARGUMENTS(MATRIX(weights), BUFFER(bias), BUFFER(layer->packed), INTEGER(n), INTEGER(k)));
 }
 
 void qed_linear_pack(qed_linear *layer, const float *weights, const float *bias,

@@ -13,9 +13,12 @@ static void run(const qed_backend *backend, const char *name, int rows, int widt
 
 void qed_to_operand(qed_buffer *x, int rows, qed_operand to)
 {
-    enum { BOUND_STEP = 2048 };
-    run(to.layer->backend, "to_operand", rows, qed_round_up(to.layer->inputs, BOUND_STEP), 0,
-        ARGUMENTS(BUFFER(x), OPERAND(to)));
+    enum { BOUND_STEP = 2048, CPU_BLOCK = 16 };
+    const qed_backend *backend = to.layer->backend;
+    const int block = backend->device->info->kind == QED_CPU ? CPU_BLOCK : 1;
+    run(backend, "to_operand", qed_divide_up(rows, block),
+        qed_round_up(to.layer->inputs, BOUND_STEP), 0,
+        ARGUMENTS(BUFFER(x), INTEGER(rows), INTEGER(block), OPERAND(to)));
 }
 
 void qed_layer_norm_to(const qed_norm *norm, qed_buffer *x, int rows, qed_buffer *out, qed_mix mix,
