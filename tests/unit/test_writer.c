@@ -1,7 +1,9 @@
+#include "host/formats/out/format.h"
 #include "host/formats/writer.h"
 #include "tests/support/support.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -83,6 +85,30 @@ static void jsonl_rows_are_exact(G_GNUC_UNUSED void **state)
                  "'mt_words': [], 'gaps': [], 'src_words': []}\n"),
         "'", '"');
     check_file("out", expected);
+}
+
+static void check_number(float number)
+{
+    g_auto(qed_result) result = usual_result();
+    g_autoptr(GString) row = g_string_new(NULL);
+    result.hter = number;
+    qed_jsonl_output.put_row(&(qed_page){.files = {row}}, "m", &result);
+    g_autofree char *expected = g_strdup_printf("\"hter\": %.6g,", number);
+    assert_contains(row->str, expected);
+}
+
+static void jsonl_numbers_are_those_of_printf(G_GNUC_UNUSED void **state)
+{
+    static const float edges[] = {0, 1e-5F, 1e-4F, 1e-3F, 0.01F, 0.1F, 0.999999F, 1};
+    for (size_t i = 0; i < G_N_ELEMENTS(edges); i++) {
+        check_number(nextafterf(edges[i], 0));
+        check_number(edges[i]);
+        check_number(nextafterf(edges[i], 1));
+    }
+    for (int i = 1; i < 1024; i++) {
+        check_number((float)i / 1024); // many lie halfway between two answers
+        check_number(expf((float)-i / 100));
+    }
 }
 
 static void check_reads_back(const char *path, const qed_result *result)
@@ -245,6 +271,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(jsonl_rows_are_exact),
+        cmocka_unit_test(jsonl_numbers_are_those_of_printf),
         scratch_test(output_reads_back),
         scratch_test(tsv_rows_are_exact),
         scratch_test(tsv_text_stays_text),
