@@ -130,6 +130,8 @@ static bool parse(settings *s, int argc, char **argv, GError **error)
         {"clip", 0, 0, REAL, &r->clip, "The gradient's greatest norm (5)", "N"},
         {"dropout", 0, 0, REAL, &r->dropout, "Its rate (0.05; frozen 0.1; ceqe 0.3)", "P"},
         {"bad-weight", 0, 0, REAL, &r->bad_weight, "Of BAD tags in the loss (1)", "W"},
+        {"balance", 0, 0, REAL, &r->balance, "Raise it in sets with few BAD tags: 0 (default) to 1",
+         "B"},
         {"hter-weight", 0, 0, REAL, &r->hter_weight, "Of HTER in the loss (5; ceqe 1)", "W"},
         {"eval-every", 0, 0, WHOLE, &r->eval_every, "Steps between evaluations (an epoch)", "N"},
         {"metric", 0, 0, TEXT, &s->metric, "Of MT words on dev: mcc (default) or f1-mult (ceqe)",

@@ -10,13 +10,18 @@ typedef struct {
     float hter;
 } header;
 
+typedef struct {
+    double sums[QED_OUTPUTS], counts[QED_OUTPUTS];
+} totals;
+
 struct qed_corpus {
     qed_windowing windowing;
     qed_splitter *splitter;
     qed_spool *spool;
     GChecksum *checksum;
     GPtrArray *sets;
-    double sums[QED_OUTPUTS], counts[QED_OUTPUTS];
+    totals all;
+    GArray *of_sets; // of totals
 };
 
 void qed_item_free(qed_item *item)
@@ -33,6 +38,7 @@ qed_corpus *qed_corpus_new(const qed_windowing *windowing, const char *scratch_f
     corpus->windowing = *windowing;
     corpus->checksum = g_checksum_new(G_CHECKSUM_SHA256);
     corpus->sets = g_ptr_array_new_with_free_func(g_free);
+    corpus->of_sets = g_array_new(false, true, sizeof(totals));
     corpus->splitter = qed_splitter_new(true, error);
     corpus->spool = corpus->splitter ? qed_spool_new(scratch_folder, error) : NULL;
     return corpus->spool ? g_steal_pointer(&corpus) : NULL;
@@ -46,6 +52,7 @@ void qed_corpus_free(qed_corpus *corpus)
     qed_spool_free(corpus->spool);
     g_checksum_free(corpus->checksum);
     g_ptr_array_unref(corpus->sets);
+    g_array_unref(corpus->of_sets);
     g_free(corpus);
 }
 
@@ -54,9 +61,10 @@ static float target(qed_corpus *corpus, int output, float label, float taught, f
     const float blend = isnan(taught)  ? label
                         : isnan(label) ? taught
                                        : label + weight * (taught - label);
-    if (!isnan(blend)) {
-        corpus->sums[output] += blend;
-        corpus->counts[output]++;
+    totals *both[] = {&corpus->all, &g_array_index(corpus->of_sets, totals, corpus->sets->len - 1)};
+    for (size_t i = 0; !isnan(blend) && i < G_N_ELEMENTS(both); i++) {
+        both[i]->sums[output] += blend;
+        both[i]->counts[output]++;
     }
     return blend;
 }
@@ -99,6 +107,7 @@ bool qed_corpus_add(qed_corpus *corpus, const char *set, const qed_example *exam
 {
     if (corpus->sets->len == 0 || !g_str_equal(corpus->sets->pdata[corpus->sets->len - 1], set))
         g_ptr_array_add(corpus->sets, g_strdup(set));
+    g_array_set_size(corpus->of_sets, corpus->sets->len);
     g_autoptr(GArray) src_words = qed_split_words(corpus->splitter, example->src);
     g_autoptr(GArray) mt_words = qed_split_words(corpus->splitter, example->mt);
     if (src_words->len == 0 || mt_words->len == 0)
@@ -117,6 +126,11 @@ size_t qed_corpus_count(const qed_corpus *corpus)
     return qed_spool_count(corpus->spool);
 }
 
+static double odds_of_bad(const totals *of)
+{
+    return (of->sums[QED_MT_WORDS] + 1) / (of->counts[QED_MT_WORDS] - of->sums[QED_MT_WORDS] + 1);
+}
+
 qed_item *qed_corpus_get(const qed_corpus *corpus, size_t index, GError **error)
 {
     g_autofree header *head = qed_spool_get(corpus->spool, index, error);
@@ -130,7 +144,9 @@ qed_item *qed_corpus_get(const qed_corpus *corpus, size_t index, GError **error)
                        head->line,
                        qed_window_new(),
                        g_memdup2(readouts + head->readouts, sizeof(float) * head->readouts),
-                       head->hter};
+                       head->hter,
+                       (float)(odds_of_bad(&corpus->all) /
+                               odds_of_bad(&g_array_index(corpus->of_sets, totals, head->set)))};
     g_array_append_vals(item->window->ids, ids, head->tokens);
     g_array_append_vals(item->window->readouts, readouts, head->readouts);
     const guint8 *details =
@@ -143,7 +159,8 @@ qed_item *qed_corpus_get(const qed_corpus *corpus, size_t index, GError **error)
 
 double qed_corpus_mean(const qed_corpus *corpus, int output)
 {
-    return corpus->counts[output] > 0 ? corpus->sums[output] / corpus->counts[output] : NAN;
+    const totals *all = &corpus->all;
+    return all->counts[output] > 0 ? all->sums[output] / all->counts[output] : NAN;
 }
 
 char *qed_corpus_digest(const qed_corpus *corpus)

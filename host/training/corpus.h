@@ -12,6 +12,7 @@ typedef struct {
     qed_window *window;
     float *targets; // one a readout
     float hter;
+    float rarity; // the odds of a BAD MT word in the corpus, over those in its set
 } qed_item;
 
 void qed_item_free(qed_item *item);

@@ -15,7 +15,8 @@ qed_objective qed_objective_for(const qed_recipe *recipe, const bool tasks[QED_O
             counts[g_array_index(item->window->readouts, qed_readout, r).kind] +=
                 !isnan(item->targets[r]);
     }
-    qed_objective objective = {.bad_weight = (float)recipe->bad_weight};
+    qed_objective objective = {.bad_weight = (float)recipe->bad_weight,
+                               .balance = (float)recipe->balance};
     for (int output = 0; output < QED_OUTPUTS; output++)
         if (tasks[output] && counts[output] > 0)
             objective.weights[output] =
@@ -35,6 +36,7 @@ double qed_take_loss(const qed_objective *objective, const qed_item *item, float
     const size_t size = sizeof(float[QED_TAG_KINDS]) * item->window->ids->len;
     g_autofree float *logits = g_memdup2(tag_logits, size);
     memset(tag_logits, 0, size);
+    const float bad_weight = objective->bad_weight * powf(item->rarity, objective->balance);
     double loss = 0;
     for (unsigned r = 0; r < item->window->readouts->len; r++) {
         const qed_readout *readout = &g_array_index(item->window->readouts, qed_readout, r);
@@ -42,7 +44,7 @@ double qed_take_loss(const qed_objective *objective, const qed_item *item, float
             continue;
         const float logit = qed_readout_logit(readout, logits),
                     weight = objective->weights[readout->kind];
-        const float bad = objective->bad_weight * item->targets[r], ok = 1 - item->targets[r];
+        const float bad = bad_weight * item->targets[r], ok = 1 - item->targets[r];
         loss += weight * (bad * softplus(-logit) + ok * softplus(logit));
         const float slope = weight * (qed_probability(logit) * (bad + ok) - bad);
         for (size_t token = readout->first; token < readout->first + readout->count; token++)

@@ -8,7 +8,7 @@
 // Each output's loss is a mean over the whole step, however that is split into batches.
 typedef struct {
     float weights[QED_OUTPUTS]; // of one target
-    float bad_weight;
+    float bad_weight, balance;
 } qed_objective;
 
 // `items` are all the qed_item of a step.

@@ -121,10 +121,11 @@ bool qed_recipe_check(const qed_recipe *recipe, GError **error)
 {
     number numbers[NUMBERS];
     list_numbers(recipe, numbers);
+    const number shares[] = {{"decay", recipe->decay, 0, 1}, {"balance", recipe->balance, 0, 1}};
     const number of_ceqe[] = {{"vocabulary", recipe->vocabulary, 16, QED_MOST_ROWS},
                               {"table-size", recipe->table_size, 0, 1024}};
     if (!check_numbers(numbers, NUMBERS, error) ||
-        !check_numbers(&(number){"decay", recipe->decay, 0, 1}, 1, error))
+        !check_numbers(shares, G_N_ELEMENTS(shares), error))
         return false;
     if (recipe->architecture == QED_CEQE)
         return check_numbers(of_ceqe, G_N_ELEMENTS(of_ceqe), error) &&
@@ -144,6 +145,8 @@ char *qed_recipe_describe(const qed_recipe *recipe)
         g_string_append_printf(text, " %s %.17g", n->name, n->value);
     if (recipe->decay > 0 || recipe->by_f1_mult)
         g_string_append_printf(text, " decay %.17g f1-mult %d", recipe->decay, recipe->by_f1_mult);
+    if (recipe->balance > 0)
+        g_string_append_printf(text, " balance %.17g", recipe->balance);
     for (size_t i = 0; recipe->architecture == QED_CEQE && i < QED_CEQE_SETTINGS; i++)
         g_string_append_printf(text, " %d",
                                G_STRUCT_MEMBER(int, &recipe->design, qed_ceqe_settings[i].offset));

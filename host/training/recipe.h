@@ -18,7 +18,8 @@ typedef struct {
     double clip;    // the gradient's greatest norm
     double dropout;
     double bad_weight, hter_weight; // in the loss
-    int mix;                        // the heads read the mean of this many last layers; 0: half
+    double balance; // how far BAD counts more in a set that has less of it, from 0 to 1
+    int mix;        // the heads read the mean of this many last layers; 0: half
     qed_pooling pooling;
     bool per_task;  // one member each for HTER, the MT and the source
     int eval_every; // steps; 0: an epoch
