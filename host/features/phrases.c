@@ -55,6 +55,11 @@ uint8_t qed_count_code(uint32_t count)
     return count == 0 ? 0 : (uint8_t)fminf(roundf(16 * log2f(1 + (float)count)), UINT8_MAX);
 }
 
+uint32_t qed_count_of_code(uint8_t code)
+{
+    return (uint32_t)lrintf(exp2f((float)code / 16) - 1);
+}
+
 static qed_seen look_up_stored(const void *tables, uint64_t key)
 {
     const uint16_t codes = qed_key_table_get(((const qed_tables *)tables)->ngrams, key);

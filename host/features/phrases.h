@@ -35,6 +35,7 @@ typedef struct {
 
 // 16 for each doubling.
 uint8_t qed_count_code(uint32_t count);
+uint32_t qed_count_of_code(uint8_t code);
 
 typedef struct {
     qed_seen (*look_up)(const void *context, uint64_t key);

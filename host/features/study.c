@@ -179,23 +179,29 @@ const qed_tables *qed_study_conclude(qed_study *study, qed_study_plan plan, GErr
 }
 
 typedef struct {
-    const qed_tally *all, *own;
+    const qed_study *study;
+    const qed_tally *own;
 } others;
 
 static qed_seen look_up_others(const void *context, uint64_t key)
 {
-    const others *r = context;
-    return qed_tally_look_up(r->all, r->own, key);
+    const others *o = context;
+    return o->study->tally.counts
+               ? qed_tally_look_up(&o->study->tally, o->own, key)
+               : qed_tally_take_from(o->own, qed_stored_memory(o->study->tables), key);
 }
 
+// Tables that were kept may have been made from the same text.
 qed_description qed_study_describe(const qed_study *study, const qed_sentence *src,
                                    const qed_sentence *mt, const qed_annotations *given)
 {
+    const qed_memory stored = qed_stored_memory(study->tables);
     const qed_text_group *group = g_hash_table_lookup(study->by_source, key_of(src));
-    if (!group || !study->tally.counts)
-        return qed_describe(study->tables, qed_stored_memory(study->tables), src, mt, given);
     g_auto(qed_tally) own = qed_tally_new();
-    qed_tally_add(&own, study->tables->aligner, group);
-    return qed_describe(study->tables, (qed_memory){look_up_others, &(others){&study->tally, &own}},
+    if (group)
+        qed_tally_add(&own, study->tables->aligner, group);
+    const bool was_counted = group && (study->tally.counts || qed_tally_is_in(&own, stored));
+    return qed_describe(study->tables,
+                        was_counted ? (qed_memory){look_up_others, &(others){study, &own}} : stored,
                         src, mt, given);
 }

@@ -99,3 +99,30 @@ qed_seen qed_tally_look_up(const qed_tally *tally, const qed_tally *held_out, ui
 {
     return seen_of(tally, counts_of(tally, key) - counts_of(held_out, key));
 }
+
+bool qed_tally_is_in(const qed_tally *tally, qed_memory stored)
+{
+    enum { ONE_MAY_LACK_IN = 50 };
+    unsigned lacking = 0;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, tally->counts);
+    for (void *key; g_hash_table_iter_next(&each, &key, NULL);) {
+        const qed_seen seen = stored.look_up(stored.context, GPOINTER_TO_SIZE(key));
+        lacking += !seen.good && !seen.made;
+    }
+    return lacking * ONE_MAY_LACK_IN <= g_hash_table_size(tally->counts);
+}
+
+static uint8_t code_less(uint8_t code, uint32_t less)
+{
+    const uint32_t count = qed_count_of_code(code);
+    return less == 0 ? code : qed_count_code(count - MIN(less, count));
+}
+
+qed_seen qed_tally_take_from(const qed_tally *held_out, qed_memory stored, uint64_t key)
+{
+    const qed_seen seen = stored.look_up(stored.context, key);
+    const uint64_t own = counts_of(held_out, key);
+    return (qed_seen){code_less(seen.good, (uint32_t)own),
+                      code_less(seen.made, (uint32_t)(own >> 32))};
+}

@@ -252,6 +252,32 @@ static void a_model_to_go_on_from_keeps_its_tables(G_GNUC_UNUSED void **state)
         assert_int_equal(g_bytes_equal(tables->stored[i], kept->stored[i]), i < QED_SRC_LANGUAGES);
 }
 
+static qed_study *study_with(const char *post_edit)
+{
+    qed_study *study = qed_study_new();
+    study_toy_pairs(study, 10, " .");
+    study_pair(study, SOURCE, TRANSLATION, true);
+    study_pair(study, SOURCE, post_edit, false);
+    return study;
+}
+
+static void going_on_with_the_same_text_hides_its_post_edits_again(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(qed_study) first = study_with(TRANSLATION);
+    g_autoptr(qed_study) same = study_with(TRANSLATION);
+    g_autoptr(qed_study) other = study_with("tba tbb tbc tbd .");
+    const qed_study_plan plan = {.kept = conclude(first)};
+    g_auto(described) at_first = describe(plan.kept, first, SOURCE, TRANSLATION, NULL);
+    g_auto(described) scored = describe(plan.kept, NULL, SOURCE, TRANSLATION, NULL);
+    g_auto(described) again =
+        describe(qed_study_conclude(same, plan, NULL), same, SOURCE, TRANSLATION, NULL);
+    g_auto(described) unseen =
+        describe(qed_study_conclude(other, plan, NULL), other, SOURCE, TRANSLATION, NULL);
+    assert_false(have_the_same_features(&at_first, &scored));
+    assert_true(have_the_same_features(&again, &at_first));
+    assert_true(have_the_same_features(&unseen, &scored));
+}
+
 static void study_tagged(qed_study *study, const char *src_text, const char *mt_text,
                          const char *tag_text)
 {
@@ -373,6 +399,7 @@ int main(void)
         cmocka_unit_test(small_tables_keep_what_is_frequent),
         cmocka_unit_test(very_frequent_phrases_do_not_overfill_the_table),
         cmocka_unit_test(a_model_to_go_on_from_keeps_its_tables),
+        cmocka_unit_test(going_on_with_the_same_text_hides_its_post_edits_again),
         cmocka_unit_test(given_tags_are_classes_and_without_them_a_word_has_its_usual_one),
         cmocka_unit_test(a_rare_word_has_the_row_of_its_ending),
         cmocka_unit_test(damaged_tables_are_refused),
