@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Makes qed-tiny: recipe.sh DATA OUTPUT
+set -euo pipefail
+data=$1
+# shellcheck source=host/weights/mlqe-pe.sh
+source "$(dirname "$0")/../mlqe-pe.sh"
+
+# Users bring no alignments, so it learns with its own and not with those of the release.
+without_alignments() {
+    local -n prefixes=$1
+    local i ending
+    for i in "${!prefixes[@]}"; do
+        for ending in src mt pe hter tags source_tags; do
+            [[ ! -e ${prefixes[i]}.$ending ]] || cp "${prefixes[i]}.$ending" "$work/$1-$i.$ending"
+        done
+        prefixes[i]=$work/$1-$i
+    done
+}
+without_alignments train
+without_alignments dev
+
+"${QED:-qed}" train --arch ceqe --train "${train[@]}" --dev "${dev[@]}" --langs "$langs" \
+    --vocabulary 25000 --affix-rows 10240 --table-size 2 --metric mcc --hter-weight 3 \
+    --balance 0.6 --epochs 2.5 --dev-pairs 7000 -o "$2"
