@@ -42,7 +42,8 @@ static qed_result usual_result(void)
     return result;
 }
 
-static const qed_result UNSCORED = {.segment = {"8", "", "", "in:2: wrong"}};
+static const qed_result UNSCORED = {
+    .segment = {.id = "8", .src = "", .mt = "", .problem = "in:2: wrong"}};
 
 static void write_rows(const char *path, const char *format, const qed_result *first,
                        const qed_result *second)
