@@ -7,8 +7,8 @@ their drift, the model's heads are applied afterwards, off the clock.
 With --training, each trains the model's encoder for some epochs on the same pairs, in shuffled
 batches. There --model may also name an encoder.
 
-With --ceqe, a CEQE model scores and trains beside the same network in PyTorch. That takes about two
-minutes, and with --pairs 32 --rounds 1 it only shows that it runs.
+With --ceqe, a CEQE model scores and trains beside the same network in PyTorch. Add --pairs 32
+--rounds 1 to see only that it runs.
 """
 
 import argparse

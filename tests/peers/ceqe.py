@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from peers import ceqe_peer, qed, report, training
+from peers.ceqe_batches import longest_first
 from peers.ceqe_model import Item, Model, open_model, run_printer
 from peers.drift import drift_of_rows
 from peers.pairs import Text, read_texts, spread
@@ -19,8 +20,9 @@ from peers.torch_ceqe import reference_rows
 SCORING_BATCHES = (128, 32, 64, 256, 512)
 TRAINING_BATCHES = (64, 32)
 PAPER_BATCH = 8
-# Shares of the scored pairs.
-TRAINED_SHARE, SEARCHED_SHARE, DRIFT_SHARE = 4, 4, 16
+SEARCHED_STEPS = 5
+DRIFT_PAIRS = 250
+SCORED_PER_TRAINED = 4
 
 PEER, QED = "PyTorch", "qed auto, to JSONL"
 QED_SCORERS = {
@@ -56,8 +58,10 @@ def make_sample(model: Model, data: Path, count: int, folder: Path) -> Sample:
     return Sample(model, folder, texts, items)
 
 
-def share(items: Sequence, divisor: int) -> list:
-    return spread(items, max(1, len(items) // divisor))
+def middling(items: Sequence[Item], count: int) -> list[Item]:
+    """Neighbours in length, which need as little padding as the whole set."""
+    start = max(0, (len(items) - count) // 2)
+    return longest_first(items)[start : start + count]
 
 
 def best_rates(passes: dict[str, ceqe_peer.Pass], pairs: int, rounds: int) -> dict[str, float]:
@@ -74,7 +78,7 @@ def best_rates(passes: dict[str, ceqe_peer.Pass], pairs: int, rounds: int) -> di
 def time_scoring(sample: Sample, rounds: int) -> dict[str, Result]:
     model, items = sample.model, sample.items
     say("searching for PyTorch's best way to score")
-    search = partial(ceqe_peer.scoring, model, share(items, SEARCHED_SHARE))
+    search = partial(ceqe_peer.scoring, model, middling(items, 2 * max(SCORING_BATCHES)))
     settings = ceqe_peer.best_settings(search, batch_size=SCORING_BATCHES)
     with ExitStack() as running:
         scorers = {
@@ -84,19 +88,18 @@ def time_scoring(sample: Sample, rounds: int) -> dict[str, Result]:
         passes = {name: partial(each.time_all, sample.texts) for name, each in scorers.items()}
         peer = ceqe_peer.scoring(model, items, settings)
         rates = best_rates({PEER: peer} | passes, len(items), rounds)
-    reference = list(reference_rows(model, share(items, DRIFT_SHARE)))
+    reference = list(reference_rows(model, spread(items, DRIFT_PAIRS)))
     results = {PEER: Result(rates[PEER], str(settings))}
     for name, each in scorers.items():
         is_json = each.form == "jsonl"
-        drift = drift_of_rows(share(each.rows, DRIFT_SHARE), reference) if is_json else ""
+        drift = drift_of_rows(spread(each.rows, DRIFT_PAIRS), reference) if is_json else ""
         results[name] = Result(rates[name], "its own", drift)
     return results
 
 
 def train_peer(sample: Sample, batch_sizes: Sequence[int], rounds: int) -> Result:
     say(f"searching for PyTorch's best way to train, in batches of up to {max(batch_sizes)}")
-    # As many steps whatever their size, and at least one.
-    searched = spread(sample.items, max(1, len(sample.items) * max(batch_sizes) // 256))
+    searched = middling(sample.items, SEARCHED_STEPS * max(batch_sizes))
     search = partial(ceqe_peer.training, sample.model, searched)
     settings = ceqe_peer.best_settings(search, sparse=(False, True), batch_size=batch_sizes)
     run = ceqe_peer.training(sample.model, sample.items, settings)
@@ -136,7 +139,9 @@ def compare(name: str, data: Path, count: int, rounds: int) -> None:
     model = open_model(name)
     with TemporaryDirectory() as scratch:
         scored = make_sample(model, data, count, Path(scratch, "scored"))
-        trained = make_sample(model, data, max(1, count // TRAINED_SHARE), Path(scratch, "trained"))
+        trained = make_sample(
+            model, data, max(1, count // SCORED_PER_TRAINED), Path(scratch, "trained")
+        )
         scores, trains = time_scoring(scored, rounds), time_training(trained, rounds)
     start_up = qed.start_up_seconds(name, scored.texts[0])
     rows = (
