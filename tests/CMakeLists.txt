@@ -25,6 +25,10 @@ endforeach()
 file(GLOB trial_sources CONFIGURE_DEPENDS kernels/*_trials.c)
 target_sources(test_kernels PRIVATE ${trial_sources})
 
+add_library(hanging_device MODULE e2e/preload/hanging_device.c)
+target_compile_definitions(hanging_device PRIVATE CL_TARGET_OPENCL_VERSION=120)
+add_dependencies(test_serve hanging_device)
+
 # The programs that reference/check_*.py and daemon/benchmark.sh drive.
 file(GLOB driver_sources CONFIGURE_DEPENDS reference/print_*.c daemon/*.c)
 foreach(source ${driver_sources})

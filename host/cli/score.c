@@ -69,7 +69,7 @@ static bool parse(settings *s, int argc, char **argv, qed_input *input, GError *
          "Let the daemon at this address score; " QED_OWN_DAEMON " is your own", "ADDR"},
         QED_KEY_ENTRIES(&s->scoring.keys),
         {"wait", 0, 0, G_OPTION_ARG_DOUBLE, &s->scoring.wait,
-         "For a daemon that goes away during the job (default: 60)", "SECONDS"},
+         "For a daemon that is away (default: 10 at the start, then 60)", "SECONDS"},
         {0},
     };
     int flag = 0;
@@ -136,7 +136,7 @@ static bool score_all(stream *s, GError **error)
 
 bool qed_command_score(int argc, char **argv, GError **error)
 {
-    g_auto(settings) s = {.scoring.wait = 60};
+    g_auto(settings) s = {0};
     qed_input input;
     if (!parse(&s, argc, argv, &input, error))
         return false;

@@ -76,7 +76,7 @@ static bool start(qed_scoring *scoring, qed_scoring_options *options, qed_scorer
     bool force_cut = false;
     if (!qed_compute_check(&options->compute, error) ||
         !qed_parse_partition(options->partition, &force_cut, error) ||
-        !qed_check_seconds("--wait", options->wait, 0.1, error))
+        !qed_check_seconds("--wait", options->wait, 0, error))
         return false;
     const bool several = options->compute.devices && options->compute.devices[1];
     if (!options->server && (options->keys.key || options->keys.server_key))

@@ -12,8 +12,8 @@ enum {
     WINDOW_BYTES = 8 * QED_MIB,
 };
 
-// Long enough for a daemon that has just been started, and short for a wrong address.
-enum { FIRST_PATIENCE_SECONDS = 10 };
+// The first is long enough for a daemon that has just been started, and short for a wrong address.
+enum { FIRST_PATIENCE_SECONDS = 10, PATIENCE_SECONDS = 60 };
 
 typedef struct {
     uint32_t id;
@@ -139,8 +139,9 @@ qed_remote_scorer *qed_remote_scorer_new(const qed_remote_options *options, GErr
     scorer->options = *options;
     scorer->precision = g_strdup(options->precision);
     scorer->filling = chunk_new();
-    const qed_client_options link = {options->daemon, options->patience,
-                                     MIN(options->patience, FIRST_PATIENCE_SECONDS), true};
+    const double given = options->patience;
+    const qed_client_options link = {options->daemon, given > 0 ? given : PATIENCE_SECONDS,
+                                     given > 0 ? given : FIRST_PATIENCE_SECONDS, true};
     scorer->client = qed_client_new(&link, error);
     if (!scorer->client)
         return NULL;

@@ -9,7 +9,7 @@
 // All that these point to must outlive the scorer.
 typedef struct {
     qed_daemon_address daemon;
-    double patience;       // as in qed_client_options
+    double patience;       // seconds that the daemon may be away; 0 for the defaults
     char **models;         // NULL: the daemon's first
     const char *precision; // NULL: whichever the daemon has when the job begins
     const char *pair;      // may be NULL

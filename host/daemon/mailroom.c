@@ -4,7 +4,7 @@
 #include "host/daemon/dispatch.h"
 #include "host/daemon/status.h"
 
-enum { CLIENT_MESSAGES_A_TURN = 64, WORKER_MESSAGES_A_TURN = 1024 };
+enum { CLIENT_MESSAGES_A_TURN = 64, WORKER_MESSAGES_A_TURN = 1024, MOST_AWAITED = 4096 };
 enum { PEER, BODY, FRAMES };
 
 static bool check_version(uint32_t version, GError **error)
@@ -47,6 +47,9 @@ static bool serve(qed_daemon *daemon, const Qed__Request *request, qed_order *or
         qed_request_cancel(daemon, order->peer, order->id);
         return true;
     case QED__REQUEST__BODY_PING:
+        if (request->ping->n_awaited > MOST_AWAITED)
+            return qed_refuse(error, QED__ERROR__CODE__TOO_LARGE, "a ping may name %d requests",
+                              MOST_AWAITED);
         answer_ping(daemon, order->peer, request);
         return true;
     case QED__REQUEST__BODY_ASK_STATUS:

@@ -36,11 +36,11 @@ start() {
 }
 
 calculate() {
-    awk "BEGIN { printf \"$1\", $2 }"
+    awk "BEGIN { printf(\"$1\", $2) }"
 }
 
 report() {
-    printf '%-52s %s\n' "$@"
+    printf '%-56s %s\n' "$@"
 }
 
 serve() {
@@ -60,7 +60,7 @@ throughput() {
         "$qed" score "$work/one.tsv" "$@" >/dev/null
         all=$EPOCHREALTIME
         "$qed" score "$work/pairs.tsv" "$@" >"$work/out"
-        best=$(calculate %.1f "(r = ($pairs - 1) / ($EPOCHREALTIME - 2 * $all + $one)) > $best ? r : $best")
+        best=$(calculate %.1f "((r = ($pairs - 1) / ($EPOCHREALTIME - 2 * $all + $one)) > $best ? r : $best)")
     done
     echo "$best"
 }
@@ -112,7 +112,8 @@ measure_dispatch() {
     until (($("$qed" status --server "$socket" | grep -c 'ready .*whole') == 64)); do sleep 0.1; done
     daemon=$(cpu_seconds "${started[0]}") loop=$(cpu_seconds "${started[0]}/task/${started[0]}")
     read -r rate _ < <("$load" clients "$work/pairs.tsv" "$socket" "$seconds" 4 64 64)
-    segments=$("$qed" status --server "$socket" | awk '/^so far/ { on = 1 } on && $1 == "segments" { print $2; exit }')
+    segments=$("$qed" status --server "$socket" |
+        awk '/^so far/ { on = 1 } on && $1 == "segments" { print $2; exit }')
     daemon=$(calculate %f "1e6 * ($(cpu_seconds "${started[0]}") - $daemon) / $segments")
     loop=$(calculate %f "1e6 * ($(cpu_seconds "${started[0]}/task/${started[0]}") - $loop) / $segments")
     mocks=$(calculate %.1f "1e6 * $(cpu_seconds "${started[1]}") / $segments")

@@ -233,6 +233,18 @@ static void its_own_worker_is_started_again(G_GNUC_UNUSED void **state)
     }
 }
 
+static void a_worker_whose_device_hangs_ends(G_GNUC_UNUSED void **state)
+{
+    start_daemon("-m m --workers 0 --batch-timeout 2");
+    write_text("hang", "");
+    const GPid worker =
+        start_service("log", "env LD_PRELOAD='" QED_BUILD_DIR
+                             "/tests/libhanging_device.so' qed worker --connect d.workers");
+    assert_int_equal(await_exit(worker), 1);
+    assert_true(file_has("log", "has hung on a batch for 2 s"));
+    await(file_has("daemon.log", "worker 1 is lost"));
+}
+
 static void clients_and_workers_outlast_a_restart(G_GNUC_UNUSED void **state)
 {
     write_varied_pairs("in", 200);
@@ -290,6 +302,19 @@ static void systemd_is_told_how_things_stand(G_GNUC_UNUSED void **state)
     }
 }
 
+static void systemd_accepts_the_units(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *analyze = g_find_program_in_path("systemd-analyze");
+    if (!analyze)
+        skip();
+    assert_prints("set -e; for unit in qed.service qed-worker.service; do"
+                  " sed 's|/usr/bin/qed|" QED_PROGRAM "|' '" QED_SOURCE_DIR
+                  "/host/deploy/'$unit >$unit;"
+                  " systemd-analyze verify ./$unit 2>&1 | sed -n /qed/p;"
+                  " systemd-analyze security --offline=true --threshold=20 ./$unit >report; done",
+                  "");
+}
+
 static void a_python_client_gets_the_same_numbers(G_GNUC_UNUSED void **state)
 {
     start_daemon("-m m");
@@ -316,8 +341,10 @@ int main(void)
         service_test(a_reload_drops_no_request),
         service_test(a_daemon_that_cannot_work_says_why_and_ends),
         service_test(its_own_worker_is_started_again),
+        service_test(a_worker_whose_device_hangs_ends),
         service_test(clients_and_workers_outlast_a_restart),
         service_test(systemd_is_told_how_things_stand),
+        service_test(systemd_accepts_the_units),
         service_test(a_python_client_gets_the_same_numbers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
