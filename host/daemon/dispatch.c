@@ -7,7 +7,7 @@
 
 // Tokens are estimated from bytes, and a batch that overflows costs its device a second step.
 static const double FILL = 0.93;
-// While clients share the daemon, this is all the work that a newcomer finds ahead of it.
+// While clients share the daemon, this is all the bulk work that a newcomer finds ahead of it.
 static const double SHARED_SECONDS = 0.16;
 static const double LEARNING_RATE = 0.25;
 enum { LEAST_TOKENS = 256, EXPRESS_FLIGHTS = 2 };
@@ -26,7 +26,7 @@ static unsigned depth(const qed_daemon *daemon, const qed_route *route)
 static size_t budget(const qed_daemon *daemon, const qed_route *route)
 {
     double tokens = FILL * route->batch_tokens;
-    if (is_shared(daemon))
+    if (is_shared(daemon) && qed_queue_has_bulk(route->unit->queue))
         tokens = fmin(tokens, fmax(LEAST_TOKENS, route->tokens_per_second * SHARED_SECONDS /
                                                      depth(daemon, route)));
     return (size_t)(tokens / route->unit->tokens_per_cost);

@@ -96,7 +96,7 @@ static bool is_listed(const qed_listeners *listeners, const char *path, const ch
 {
     g_autoptr(GError) cause = NULL;
     g_autoptr(GHashTable) keys = read_list(path, &cause);
-    if (!keys)
+    if (cause)
         qed_report_notice(listeners->observer, "%s; admitting none of its keys", cause->message);
     return keys && g_hash_table_contains(keys, key);
 }

@@ -55,14 +55,29 @@ static void choose_precision(const qed_daemon *daemon, qed_served *served, const
     served->has_precision = true;
 }
 
-static qed_fit fit_of(const qed_unit *unit, const qed_hand *hand)
+// Measuring is noisy, and a layer too many for one of two like devices costs them a sixth.
+static double gflops_of(const qed_hand *hand, const GPtrArray *hands)
+{
+    static const double NOISE = 1.5;
+    const Qed__Hello *own = hand->hello;
+    double best = own->gflops;
+    for (unsigned i = 0; i < hands->len; i++) {
+        const Qed__Hello *other = ((const qed_hand *)hands->pdata[i])->hello;
+        if (other->gflops > best && other->gflops < NOISE * own->gflops &&
+            other->compute_units == own->compute_units && g_str_equal(other->device, own->device))
+            best = other->gflops;
+    }
+    return best;
+}
+
+static qed_fit fit_of(const qed_unit *unit, const qed_hand *hand, const GPtrArray *hands)
 {
     const Qed__Offer *offer = hand->offers[unit->served->precision];
     if (!offer || qed_hand_refusal(hand, unit))
         return (qed_fit){0};
     const qed_footprint *footprint = &unit->footprint;
     return (qed_fit){
-        .speed = ldexp(hand->hello->gflops, MAX(offer->gain, 0)),
+        .speed = ldexp(gflops_of(hand, hands), MAX(offer->gain, 0)),
         .base_bytes = footprint->fixed_bytes + footprint->token_bytes * hand->hello->batch_tokens,
         .layer_bytes = footprint->layer_weights * offer->weight_bytes,
     };
@@ -78,7 +93,7 @@ static char *explain(const qed_daemon *daemon, const qed_unit *unit, const GPtrA
         const qed_hand *hand = hands->pdata[i];
         if (qed_hand_refusal(hand, unit))
             return g_strdup(qed_hand_refusal(hand, unit));
-        const qed_fit fit = fit_of(unit, hand);
+        const qed_fit fit = fit_of(unit, hand, hands);
         needed = fmax(needed, (double)(fit.base_bytes + fit.layer_bytes * unit->footprint.layers));
         memory += fit.speed > 0 ? (double)hand->hello->memory : 0;
     }
@@ -132,7 +147,7 @@ static GArray *make_plan(const qed_daemon *daemon, const GPtrArray *units, const
         const qed_unit *unit = units->pdata[u];
         demands[u] = (qed_demand){unit->footprint.layers, fits + u * hands->len};
         for (size_t h = 0; h < hands->len; h++)
-            fits[u * hands->len + h] = fit_of(unit, hands->pdata[h]);
+            fits[u * hands->len + h] = fit_of(unit, hands->pdata[h], hands);
     }
     return qed_plan(
         &(qed_planning){memory, hands->len, demands, units->len, daemon->options.force_cut});

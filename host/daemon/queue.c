@@ -31,7 +31,9 @@ void qed_queue_free(qed_queue *queue)
 
 static flow *flow_of(qed_queue *queue, const void *owner)
 {
-    flow *found = owner ? g_hash_table_lookup(queue->flows, owner) : &queue->small;
+    if (!owner)
+        return &queue->small;
+    flow *found = g_hash_table_lookup(queue->flows, owner);
     if (found)
         return found;
     found = g_new0(flow, 1);
@@ -82,6 +84,11 @@ void qed_queue_remove(qed_queue *queue, qed_ticket *ticket)
 size_t qed_queue_cost(const qed_queue *queue)
 {
     return queue->cost;
+}
+
+bool qed_queue_has_bulk(const qed_queue *queue)
+{
+    return queue->turns.length > 0;
 }
 
 bool qed_queue_has_small(const qed_queue *queue)

@@ -28,6 +28,7 @@ void qed_queue_remove(qed_queue *queue, qed_ticket *ticket);
 
 // Of what can be batched.
 size_t qed_queue_cost(const qed_queue *queue);
+bool qed_queue_has_bulk(const qed_queue *queue);
 bool qed_queue_has_small(const qed_queue *queue);
 bool qed_queue_has_isolated(const qed_queue *queue);
 

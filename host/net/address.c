@@ -38,7 +38,7 @@ static bool resolve(const char *host, qed_address *address, GError **error)
     int status = getaddrinfo(host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
     if (status == 0) {
         const struct addrinfo *chosen = found;
-        for (const struct addrinfo *each = found; each; each = each->ai_next)
+        for (const struct addrinfo *each = found->ai_next; each; each = each->ai_next)
             if (each->ai_family == AF_INET && chosen->ai_family != AF_INET)
                 chosen = each;
         status = getnameinfo(chosen->ai_addr, chosen->ai_addrlen, address->place,

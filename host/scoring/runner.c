@@ -90,6 +90,7 @@ bool qed_runner_finish(qed_runner *runner, GBytes **next_state, GError **error)
     from->running = false;
     if (!qed_fence_wait(runner->device, &from->done, error))
         return false;
+    g_assert(next_state || !from->next_state);
     if (from->next_state)
         *next_state = g_steal_pointer(&from->next_state);
     else

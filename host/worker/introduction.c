@@ -31,6 +31,7 @@ Qed__Hello *qed_introduce(qed_arena *arena, qed_compute compute, uint64_t memory
     hello->pid = getpid();
     hello->device_index = info->index;
     hello->device = info->name;
+    hello->compute_units = info->compute_units;
     hello->memory = memory ? MIN(memory, info->memory) : info->memory;
     hello->gflops = qed_gauge_gflops(gauge);
     hello->batch_tokens = qed_batch_tokens(info);

@@ -4,6 +4,7 @@ import json
 import sys
 
 import zmq
+
 from proto import scoring_pb2 as qed
 
 PATIENCE_MS = 120_000
