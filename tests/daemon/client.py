@@ -3,9 +3,8 @@
 import json
 import sys
 
+import scoring_pb2 as qed
 import zmq
-
-from proto import scoring_pb2 as qed
 
 PATIENCE_MS = 120_000
 

@@ -320,7 +320,7 @@ static void a_python_client_gets_the_same_numbers(G_GNUC_UNUSED void **state)
     start_daemon("-m m");
     g_autoptr(json_t) ours = rows_of("qed score -m m in.tsv");
     g_autoptr(json_t) theirs =
-        rows_of("protoc -I '" QED_SOURCE_DIR "' --python_out=. proto/scoring.proto && PYTHONPATH=. "
+        rows_of("protoc -I '" QED_SOURCE_DIR "/proto' --python_out=. scoring.proto && PYTHONPATH=. "
                 "/usr/bin/python3 -B '" QED_SOURCE_DIR "/tests/daemon/client.py' ipc://d <in.tsv");
     assert_near(largest_difference(ours, theirs), 0, 1e-6);
     assert_string_equal(json_string_value(json_at(theirs, "1/mt_words/4/word")), "Tür");
