@@ -26,6 +26,7 @@ pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
 
 add_subdirectory(device)
 add_subdirectory(proto)
+add_subdirectory(firmware/model)
 add_subdirectory(host)
 if(QED_TESTS)
   enable_testing()

@@ -22,7 +22,7 @@ endfunction()
 
 add_library(qed_host STATIC ${library_sources})
 target_link_libraries(qed_host
-  PUBLIC qed_device qed_proto PkgConfig::GLIB PkgConfig::JANSSON PkgConfig::ZMQ m
+  PUBLIC qed_chip_model qed_device qed_proto PkgConfig::GLIB PkgConfig::JANSSON PkgConfig::ZMQ m
   PRIVATE PkgConfig::CRYPTO PkgConfig::CURL PkgConfig::ICU PkgConfig::MICROHTTPD
           PkgConfig::SENTENCEPIECE)
 embed_text(qed_openapi_text http/openapi.json)

@@ -20,7 +20,7 @@ add_compile_options(
   $<$<BOOL:${QED_WERROR}>:-Werror>)
 include_directories(${root})
 
-file(GLOB model_sources CONFIGURE_DEPENDS ${root}/firmware/model/*.c)
+file(GLOB_RECURSE model_sources CONFIGURE_DEPENDS ${root}/firmware/model/*.c)
 
 # Makes the library BOARD, which gives a program its flags, start-up code and memory map.
 function(add_board board megahertz)

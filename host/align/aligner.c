@@ -1,14 +1,14 @@
 #include "host/align/aligner.h"
 
 #include "host/align/dictionary.h"
+#include "host/base/key_table.h"
 #include "host/base/work.h"
+#include "host/text/forms.h"
 
 #include <math.h>
 
-enum { LONGEST_PIECE = 256, MAX_CELLS = 26 << 20, ROUNDS = 5 };
+enum { LONGEST_PIECE = QED_LONGEST_ALIGNED, MAX_CELLS = 26 << 20, ROUNDS = 5 };
 
-static const float EMPTY_WORD_PRIOR = 0.1F;
-static const float TENSION = 3;       // how strongly links are drawn to the diagonal
 static const float TWIN_BONUS = 1;    // as if words that are spelled alike had been linked before
 static const float SMOOTHING = 0.01F; // the same for any two words that met
 static const float LEAST_PROBABILITY = 1e-9F;
@@ -24,26 +24,20 @@ struct qed_aligner {
     float *probabilities[QED_SIDES];
     float *counts[QED_SIDES]; // and how often that word chose the other
     GBytes *dictionary;       // in the place of the lexicon, for an aligner that was stored
+    float of_codes[QED_PROBABILITY_CODES];
 };
 
-// A sentence pair as one direction sees it: each word of one side chooses a word of the other.
-// Positions count from 1 here, and 0 is the empty word.
+// A sentence pair as one direction of the lexicon sees it.
 typedef struct {
     const uint32_t *cells;
     const float *probabilities;
-    int choosers, candidates;
     size_t chooser_stride, candidate_stride;
-    float growth[LONGEST_PIECE + 1]; // exp(TENSION * relative position) of each candidate
+    qed_diagonal prior;
 } direction;
 
 static size_t count_cells(pair_size size)
 {
-    return (size_t)(size.counts[QED_SOURCE_SIDE] + 1) * (size.counts[QED_TARGET_SIDE] + 1);
-}
-
-static float growth_at(int position, int count)
-{
-    return expf(TENSION * ((float)position - 0.5F) / (float)count);
+    return QED_CELLS(size.counts[QED_SOURCE_SIDE], size.counts[QED_TARGET_SIDE]);
 }
 
 static void face(direction *view, const qed_aligner *aligner, const uint32_t *cells, pair_size size,
@@ -52,12 +46,9 @@ static void face(direction *view, const qed_aligner *aligner, const uint32_t *ce
     const size_t strides[QED_SIDES] = {size.counts[QED_TARGET_SIDE] + 1, 1};
     view->cells = cells;
     view->probabilities = aligner->probabilities[side];
-    view->choosers = size.counts[side];
-    view->candidates = size.counts[!side];
     view->chooser_stride = strides[side];
     view->candidate_stride = strides[!side];
-    for (int i = 1; i <= view->candidates; i++)
-        view->growth[i] = growth_at(i, view->candidates);
+    qed_diagonal_init(&view->prior, expf, size.counts[side], size.counts[!side]);
 }
 
 static uint32_t entry_at(const direction *view, int chooser, int candidate)
@@ -65,21 +56,10 @@ static uint32_t entry_at(const direction *view, int chooser, int candidate)
     return view->cells[chooser * view->chooser_stride + candidate * view->candidate_stride];
 }
 
-// Gives each candidate a weight in proportion to its chance, and returns their sum. The prior is
-// exp(-TENSION * distance), written as a ratio to save an exponential a cell.
-static float weigh_candidates(const direction *view, int chooser, float *weights)
+static void find_probabilities(const direction *view, int chooser, float *probabilities)
 {
-    const float own = growth_at(chooser, view->choosers);
-    float prior_sum = 0, sum = 0;
-    for (int i = 1; i <= view->candidates; i++) {
-        const float prior = MIN(own, view->growth[i]) / MAX(own, view->growth[i]);
-        weights[i] = prior * view->probabilities[entry_at(view, chooser, i)];
-        prior_sum += prior;
-        sum += weights[i];
-    }
-    weights[0] = prior_sum * EMPTY_WORD_PRIOR / (1 - EMPTY_WORD_PRIOR) *
-                 view->probabilities[entry_at(view, chooser, 0)];
-    return sum + weights[0];
+    for (int i = 0; i <= view->prior.candidates; i++)
+        probabilities[i] = view->probabilities[entry_at(view, chooser, i)];
 }
 
 static void count_expected_links(const qed_aligner *aligner, size_t side, float *counts)
@@ -90,9 +70,10 @@ static void count_expected_links(const qed_aligner *aligner, size_t side, float 
     for (guint pair = 0; pair < aligner->sizes->len; pair++) {
         const pair_size size = g_array_index(aligner->sizes, pair_size, pair);
         face(&view, aligner, cells, size, side);
-        for (int chooser = 1; chooser <= view.choosers; chooser++) {
-            const float scale = 1 / weigh_candidates(&view, chooser, weights);
-            for (int i = 0; i <= view.candidates; i++)
+        for (int chooser = 1; chooser <= view.prior.choosers; chooser++) {
+            find_probabilities(&view, chooser, weights);
+            const float scale = 1 / qed_weigh_candidates(&view.prior, chooser, weights);
+            for (int i = 0; i <= view.prior.candidates; i++)
                 counts[entry_at(&view, chooser, i)] += weights[i] * scale;
         }
         cells += count_cells(size);
@@ -198,67 +179,68 @@ qed_aligner *qed_aligner_open(GBytes *saved)
 {
     qed_aligner *aligner = qed_aligner_new();
     aligner->dictionary = g_bytes_ref(saved);
-    for (int side = 0; side < QED_SIDES; side++) {
-        aligner->probabilities[side] = g_new(float, QED_PROBABILITY_CODES);
-        for (unsigned code = 0; code < QED_PROBABILITY_CODES; code++)
-            aligner->probabilities[side][code] = qed_probability_of_code(code);
-    }
+    for (unsigned code = 0; code < QED_PROBABILITY_CODES; code++)
+        aligner->of_codes[code] = qed_probability_of_code(code);
     return aligner;
-}
-
-// Gives each word of `side` its likeliest partner, counted from 0, or -1 for none.
-static void choose_partners(const qed_aligner *aligner, const uint32_t *cells, pair_size size,
-                            size_t side, int *partners, float *probabilities)
-{
-    direction view;
-    float weights[LONGEST_PIECE + 1];
-    face(&view, aligner, cells, size, side);
-    for (int chooser = 1; chooser <= view.choosers; chooser++) {
-        weigh_candidates(&view, chooser, weights);
-        int best = 0;
-        for (int i = 1; i <= view.candidates; i++)
-            best = weights[i] > weights[best] ? i : best;
-        partners[chooser - 1] = best - 1;
-        probabilities[chooser - 1] = best ? view.probabilities[entry_at(&view, chooser, best)] : 0;
-    }
 }
 
 // One of the pieces that a long pair is cut into.
 typedef struct {
     const qed_sentence *words[QED_SIDES];
     unsigned starts[QED_SIDES];
+    pair_size size;
 } pair_piece;
+
+static void choose_by_lexicon(const qed_aligner *aligner, pair_piece piece,
+                              qed_choice *const choices[QED_SIDES])
+{
+    g_autofree uint32_t *cells = g_new(uint32_t, count_cells(piece.size));
+    qed_lexicon_find((qed_lexicon *)&aligner->lexicon, piece.words[QED_SOURCE_SIDE],
+                     piece.words[QED_TARGET_SIDE], false, cells);
+    for (size_t side = 0; side < QED_SIDES; side++) {
+        direction view;
+        face(&view, aligner, cells, piece.size, side);
+        for (int chooser = 1; chooser <= view.prior.choosers; chooser++) {
+            float weights[LONGEST_PIECE + 1];
+            find_probabilities(&view, chooser, weights);
+            const int best = qed_best_candidate(&view.prior, chooser, weights);
+            choices[side][chooser - 1] = (qed_choice){
+                best - 1, best ? view.probabilities[entry_at(&view, chooser, best)] : 0};
+        }
+    }
+}
+
+static void choose_by_dictionary(const qed_aligner *aligner, pair_piece piece,
+                                 qed_choice *const choices[QED_SIDES])
+{
+    const qed_dictionary dictionary = {qed_key_table_view(aligner->dictionary), aligner->of_codes,
+                                       expf};
+    g_autofree uint64_t *src = qed_find_stems(piece.words[QED_SOURCE_SIDE]);
+    g_autofree uint64_t *target = qed_find_stems(piece.words[QED_TARGET_SIDE]);
+    g_autofree uint16_t *room = g_new(uint16_t, count_cells(piece.size));
+    qed_choose_partners(&dictionary, (uint64_t *[]){src, target}, piece.size.counts, room, choices);
+}
 
 static void align_piece(const qed_aligner *aligner, pair_piece piece, GArray *links,
                         qed_choice *const choices[QED_SIDES])
 {
-    const qed_sentence *src = piece.words[QED_SOURCE_SIDE], *target = piece.words[QED_TARGET_SIDE];
-    const pair_size size = {{(int)src->count, (int)target->count}};
-    g_autofree uint32_t *room = g_new(uint32_t, QED_SIDES * count_cells(size));
-    uint32_t *const cells[QED_SIDES] = {room, room + (aligner->dictionary ? count_cells(size) : 0)};
-    if (aligner->dictionary)
-        qed_dictionary_find(aligner->dictionary, src, target, cells);
-    else
-        qed_lexicon_find((qed_lexicon *)&aligner->lexicon, src, target, false, room);
-
-    int partners[QED_SIDES][LONGEST_PIECE];
-    float probabilities[LONGEST_PIECE];
-    for (size_t side = 0; side < QED_SIDES; side++) {
-        choose_partners(aligner, cells[side], size, side, partners[side], probabilities);
-        for (int i = 0; choices && i < size.counts[side]; i++)
-            choices[side][piece.starts[side] + i] = (qed_choice){
-                partners[side][i] < 0 ? -1 : partners[side][i] + (int)piece.starts[!side],
-                probabilities[i]};
+    qed_choice made[QED_SIDES][LONGEST_PIECE];
+    qed_choice *const sides[QED_SIDES] = {made[QED_SOURCE_SIDE], made[QED_TARGET_SIDE]};
+    (aligner->dictionary ? choose_by_dictionary : choose_by_lexicon)(aligner, piece, sides);
+    for (size_t side = 0; choices && side < QED_SIDES; side++)
+        for (int i = 0; i < piece.size.counts[side]; i++) {
+            qed_choice choice = made[side][i];
+            choice.partner += choice.partner < 0 ? 0 : (int)piece.starts[!side];
+            choices[side][piece.starts[side] + i] = choice;
+        }
+    g_autofree bool *room = g_new(bool, count_cells(piece.size));
+    qed_link found[QED_SIDES * LONGEST_PIECE];
+    const int count = qed_join_directions(sides, piece.size.counts, room, found);
+    for (int i = 0; i < count; i++) {
+        found[i].src += piece.starts[QED_SOURCE_SIDE];
+        found[i].target += piece.starts[QED_TARGET_SIDE];
     }
-    g_autoptr(GArray) found =
-        qed_join_directions(partners[QED_SOURCE_SIDE], size.counts[QED_SOURCE_SIDE],
-                            partners[QED_TARGET_SIDE], size.counts[QED_TARGET_SIDE]);
-    for (guint i = 0; i < found->len; i++) {
-        qed_link link = g_array_index(found, qed_link, i);
-        link.src += piece.starts[QED_SOURCE_SIDE];
-        link.target += piece.starts[QED_TARGET_SIDE];
-        g_array_append_val(links, link);
-    }
+    g_array_append_vals(links, found, count);
 }
 
 GArray *qed_align_with_choices(const qed_aligner *aligner, const qed_sentence *src,
@@ -271,8 +253,10 @@ GArray *qed_align_with_choices(const qed_aligner *aligner, const qed_sentence *s
         g_autoptr(qed_sentence) src_piece = qed_sentence_piece(src, piece, pieces, &src_start);
         g_autoptr(qed_sentence) target_piece =
             qed_sentence_piece(target, piece, pieces, &target_start);
-        align_piece(aligner, (pair_piece){{src_piece, target_piece}, {src_start, target_start}},
-                    links, choices);
+        const pair_size size = {{(int)src_piece->count, (int)target_piece->count}};
+        align_piece(aligner,
+                    (pair_piece){{src_piece, target_piece}, {src_start, target_start}, size}, links,
+                    choices);
     }
     return links;
 }

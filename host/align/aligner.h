@@ -25,12 +25,6 @@ qed_aligner *qed_aligner_open(GBytes *saved);
 // Returns a new array of qed_link, ordered by source word and then by target word.
 GArray *qed_align(const qed_aligner *aligner, const qed_sentence *src, const qed_sentence *target);
 
-// What one direction made of a word.
-typedef struct {
-    int partner;       // on the other side, or -1
-    float probability; // of the word, given that one
-} qed_choice;
-
 // Also fills in a choice for each word of each side.
 GArray *qed_align_with_choices(const qed_aligner *aligner, const qed_sentence *src,
                                const qed_sentence *target, qed_choice *const choices[QED_SIDES]);

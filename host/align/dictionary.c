@@ -4,18 +4,18 @@
 
 #include <math.h>
 
-enum { CERTAIN = QED_PROBABILITY_CODES - 1, CODES_PER_HALVING = 10 };
+enum { CODES_PER_HALVING = 10 };
 static const float LEAST_EVIDENCE = 1.2F;
 
 float qed_probability_of_code(unsigned code)
 {
-    return exp2f(((float)code - CERTAIN) / CODES_PER_HALVING);
+    return exp2f(((float)code - QED_CERTAIN) / CODES_PER_HALVING);
 }
 
 static unsigned code_of(float probability)
 {
-    const float code = roundf(CERTAIN + CODES_PER_HALVING * log2f(probability));
-    return (unsigned)CLAMP(code, 1, CERTAIN);
+    const float code = roundf(QED_CERTAIN + CODES_PER_HALVING * log2f(probability));
+    return (unsigned)CLAMP(code, 1, QED_CERTAIN);
 }
 
 static int by_evidence(const void *left, const void *right, void *evidence)
@@ -45,22 +45,4 @@ GBytes *qed_dictionary_new(const qed_lexicon *lexicon, float *const probabilitie
                                      code_of(probabilities[QED_TARGET_SIDE][entry]) << 8));
     }
     return qed_key_table_bytes(table);
-}
-
-void qed_dictionary_find(GBytes *dictionary, const qed_sentence *src, const qed_sentence *target,
-                         uint32_t *const cells[QED_SIDES])
-{
-    const qed_key_table table = qed_key_table_view(dictionary);
-    g_autofree uint64_t *src_stems = qed_find_stems(src);
-    g_autofree uint64_t *target_stems = qed_find_stems(target);
-    for (size_t i = 0, cell = 0; i <= src->count; i++)
-        for (size_t j = 0; j <= target->count; j++, cell++) {
-            if (i < src->count)
-                qed_key_expect(table, qed_key_add(src_stems[i + 1], target_stems[j]));
-            unsigned codes = qed_key_table_get(table, qed_key_add(src_stems[i], target_stems[j]));
-            if (codes == 0 && src_stems[i] == target_stems[j])
-                codes = CERTAIN | CERTAIN << 8;
-            cells[QED_SOURCE_SIDE][cell] = codes & 0xff;
-            cells[QED_TARGET_SIDE][cell] = codes >> 8;
-        }
 }

@@ -1,30 +1,9 @@
 #include "host/align/lexicon.h"
 
 #include "host/base/key_table.h"
+#include "host/text/forms.h"
 
-// Cutting off endings pools the forms of a word, which a small corpus has too few of each.
-enum { STEM_LETTERS = 5 };
 static const uint32_t UNSEEN_WORD = UINT32_MAX;
-
-static uint64_t stem_of(const char *word)
-{
-    uint64_t key = 1;
-    for (int letters = 0; *word && letters < STEM_LETTERS; word = g_utf8_next_char(word)) {
-        const gunichar character = g_utf8_get_char(word);
-        const int digit = g_unichar_digit_value(character);
-        key = qed_key_add(key, digit >= 0 ? (gunichar)('0' + digit) : g_unichar_tolower(character));
-        letters += digit < 0;
-    }
-    return key;
-}
-
-uint64_t *qed_find_stems(const qed_sentence *sentence)
-{
-    uint64_t *stems = g_new0(uint64_t, sentence->count + 1);
-    for (unsigned i = 0; i < sentence->count; i++)
-        stems[i + 1] = stem_of(sentence->words[i]);
-    return stems;
-}
 
 static uint32_t find_word(qed_lexicon *lexicon, uint64_t stem, bool learn)
 {

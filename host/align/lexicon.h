@@ -23,9 +23,6 @@ typedef struct {
 void qed_lexicon_init(qed_lexicon *lexicon);
 void qed_lexicon_clear(qed_lexicon *lexicon);
 
-// Returns the keys of the words' stems, after the empty word's.
-uint64_t *qed_find_stems(const qed_sentence *sentence);
-
 // Writes the entry of each source word with each target word to `cells`, a row a source word. The
 // empty word has the first row and the first column. Only with `learn` does the lexicon change.
 void qed_lexicon_find(qed_lexicon *lexicon, const qed_sentence *src, const qed_sentence *target,

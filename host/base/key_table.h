@@ -1,27 +1,11 @@
-// 64-bit keys for things, and a compact table from them to 16 bits that a model can store.
+// Makes and keeps the tables of keys that a model stores.
 #pragma once
 
+#include "firmware/model/inputs/keys.h"
+
 #include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-// The key of what `key` stands for, followed by `more`. One round of SplitMix64.
-static inline uint64_t qed_key_add(uint64_t key, uint64_t more)
-{
-    key += (more + 1) * 0x9e3779b97f4a7c15;
-    key = (key ^ key >> 30) * 0xbf58476d1ce4e5b9;
-    key = (key ^ key >> 27) * 0x94d049bb133111eb;
-    return key ^ key >> 31;
-}
-
-// A slot keeps only 16 bits of its key, so about one absent key in 10,000 finds a value.
-typedef struct {
-    uint32_t *slots;
-    size_t size;
-} qed_key_table;
 
 enum { QED_KEY_BYTES = 6 }; // that a table takes for each key
-enum { QED_MOST_PROBES = 256 };
 
 qed_key_table qed_key_table_new(size_t keys);
 void qed_key_table_put(qed_key_table table, uint64_t key, uint16_t value);
@@ -29,37 +13,6 @@ void qed_key_table_put(qed_key_table table, uint64_t key, uint16_t value);
 GBytes *qed_key_table_bytes(qed_key_table table);
 // Only for reading, while `bytes` lasts. Any bytes are safe.
 qed_key_table qed_key_table_view(GBytes *bytes);
-
-static inline size_t qed_key_home(qed_key_table table, uint64_t key)
-{
-    return (key >> 32) * table.size >> 32;
-}
-
-// Tables outgrow the caches, so it pays to announce keys some time before looking them up.
-static inline void qed_key_expect(qed_key_table table, uint64_t key)
-{
-    if (table.size > 0)
-        __builtin_prefetch(table.slots + qed_key_home(table, key));
-}
-
-// The slot that has the key, or the empty one where it belongs; NULL if there is neither.
-static inline uint32_t *qed_key_slot(qed_key_table table, uint64_t key)
-{
-    size_t at = qed_key_home(table, key);
-    for (size_t left = MIN(table.size, QED_MOST_PROBES); left > 0; left--) {
-        if (table.slots[at] == 0 || (uint16_t)table.slots[at] == (uint16_t)key)
-            return &table.slots[at];
-        at = at + 1 == table.size ? 0 : at + 1;
-    }
-    return NULL;
-}
-
-// 0 stands for an absent key.
-static inline uint16_t qed_key_table_get(qed_key_table table, uint64_t key)
-{
-    const uint32_t *slot = qed_key_slot(table, key);
-    return slot ? (uint16_t)(*slot >> 16) : 0;
-}
 
 // For a GHashTable whose keys, or values, are 64 bits wide.
 static inline void *qed_key_pointer(uint64_t key)

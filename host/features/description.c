@@ -2,250 +2,13 @@
 
 #include <math.h>
 
-enum { SRC = QED_SOURCE_SIDE, MT = QED_TARGET_SIDE };
-enum { ORDERS = QED_LONGEST_NGRAM + 1, COUNTED_PHRASES = 6 + QED_PAIRINGS, NEARBY = 4 };
-
-// Where each feature stands.
-enum {
-    FLAGS = 0,
-    BACK_OFF = 4,
-    LONGEST = 7, // four one-hot runs of ORDERS
-    COUNTS = QED_BASELINE_FEATURES,
-    IS_SOURCE = COUNTS + 2 * COUNTED_PHRASES,
-    IS_END,
-    IS_UNKNOWN,
-    IS_LINKED,
-    HAS_SEVERAL_LINKS,
-    IS_TWIN,
-    IS_REPEATED,
-    PROBABILITY,
-    PARTNERS_PROBABILITY,
-    JUMP,
-    OFF_DIAGONAL,
-    SKIPS_SOURCE,
-    UNLINKED_SOURCE,
-    LENGTH_RATIO,
-    LENGTH,
-    FEATURES
-};
-G_STATIC_ASSERT((int)FEATURES == QED_FEATURES && LONGEST + 4 * ORDERS == QED_BASELINE_FEATURES);
-
-typedef struct {
-    qed_entry entry;
-    int links, partner; // the likeliest of its links, or -1
-    qed_seen ending_here[QED_LONGEST_NGRAM];
-} word;
-
-typedef struct {
-    const qed_analysis *pair;
-    qed_memory memory;
-    word *words[QED_SIDES]; // each with QED_OVERHANG more
-    float unlinked_source;  // a share
-} context;
-
-static void expect_keys(const qed_tables *tables, const qed_analysis *pair, int side)
+static void take_given_classes(const qed_tables *tables, const qed_sentence *tags,
+                               qed_word_input *words)
 {
-    for (int at = 0; at < pair->counts[side]; at++) {
-        uint64_t keys[QED_LONGEST_NGRAM + QED_PAIRINGS];
-        qed_ngram_keys(pair, side, at, keys);
-        if (side == MT)
-            qed_pairing_keys(pair, at, keys + QED_LONGEST_NGRAM);
-        for (int i = 0; i < QED_LONGEST_NGRAM + (side == MT ? QED_PAIRINGS : 0); i++)
-            qed_key_expect(tables->ngrams, keys[i]);
-        qed_key_expect(tables->words, pair->forms[side][at].word);
+    for (unsigned i = 0; tags && i < tags->count; i++) {
+        const uint16_t class = qed_class_of_tag(tables, tags->words[i]);
+        words[i].class = class ? class : words[i].class;
     }
-}
-
-static word *look_up_words(const context *c, const qed_tables *tables, int side,
-                           const qed_sentence *tags)
-{
-    const int count = c->pair->counts[side];
-    word *words = g_new0(word, count + QED_OVERHANG);
-    expect_keys(tables, c->pair, side);
-    for (int i = 0; i < count + QED_OVERHANG; i++) {
-        uint64_t keys[QED_LONGEST_NGRAM];
-        qed_ngram_keys(c->pair, side, i, keys);
-        // What has not been seen is part of nothing that has.
-        for (int n = MAX(i - count, 0); n < QED_LONGEST_NGRAM; n++) {
-            const qed_seen seen = words[i].ending_here[n] =
-                c->memory.look_up(c->memory.context, keys[n]);
-            if (!seen.good && !seen.made)
-                break;
-        }
-        words[i].partner = -1;
-        if (i < count)
-            words[i].entry =
-                qed_find_entry(tables, &c->pair->forms[side][i], tags ? tags->words[i] : NULL);
-    }
-    return words;
-}
-
-static void note_links(context *c, const GArray *links)
-{
-    for (unsigned i = 0; i < links->len; i++) {
-        const qed_link link = g_array_index(links, qed_link, i);
-        const int ends[QED_SIDES] = {(int)link.src, (int)link.target};
-        for (int side = 0; side < QED_SIDES; side++) {
-            word *linked = &c->words[side][ends[side]];
-            if (linked->links++ == 0 || c->pair->choices[side][ends[side]].partner == ends[!side])
-                linked->partner = ends[!side];
-        }
-    }
-    for (int i = 0; i < c->pair->counts[SRC]; i++)
-        c->unlinked_source += (float)(c->words[SRC][i].links == 0) / (float)c->pair->counts[SRC];
-}
-
-// Whether good text has the n-gram that ends at a word. It always has padding alone.
-static bool is_good(const word *words, int end, int length)
-{
-    return end < 0 || words[end].ending_here[length - 1].good > 0;
-}
-
-static float longest(const word *words, int at, bool starts_here)
-{
-    int length = 0;
-    while (at >= 0 && length < QED_LONGEST_NGRAM &&
-           is_good(words, starts_here ? at + length : at, length + 1))
-        length++;
-    return (float)length;
-}
-
-// Of the trigram (a b c) that ends at a word, by Marmot's rule.
-static float back_off(const word *words, int c, int count)
-{
-    const bool has_c = c >= count || is_good(words, c, 1);
-    const bool has_b = c > count || is_good(words, c - 1, 1);
-    const bool has_ab = is_good(words, c - 1, 2), has_bc = c > count || is_good(words, c, 2);
-    if (is_good(words, c, 3))
-        return 1;
-    if (has_bc)
-        return has_ab ? 0.8F : 0.6F;
-    return !has_c ? 0.1F : has_ab ? 0.4F : has_b ? 0.3F : 0.2F;
-}
-
-static qed_baseline find_baseline(const context *c, int side, int at)
-{
-    const word *words = c->words[side];
-    const qed_form *form = &c->pair->forms[side][at];
-    const int count = c->pair->counts[side], partner = words[at].partner;
-    return (qed_baseline){
-        words[at].entry.is_stop_word,
-        form->is_punctuation,
-        form->is_name,
-        form->is_number,
-        longest(words, at, false),
-        longest(words, at, true),
-        {back_off(words, at, count), back_off(words, at + 1, count),
-         back_off(words, at + 2, count)},
-        longest(c->words[!side], partner, false),
-        longest(c->words[!side], partner, true),
-    };
-}
-
-static uint8_t share(float value)
-{
-    return (uint8_t)(QED_FEATURE_ONE * CLAMP(value, 0, 1) + 0.5F);
-}
-
-static uint8_t flag(bool is_set)
-{
-    return is_set ? QED_FEATURE_ONE : 0;
-}
-
-static void put_baseline(const qed_baseline *b, uint8_t *features)
-{
-    const float flags[] = {b->is_stop_word, b->is_punctuation, b->is_name, b->is_number};
-    const float orders[] = {b->longest_before, b->longest_after, b->source_before, b->source_after};
-    for (size_t i = 0; i < 4; i++) {
-        features[FLAGS + i] = share(flags[i]);
-        features[LONGEST + ORDERS * i + (size_t)orders[i]] = QED_FEATURE_ONE;
-    }
-    for (int i = 0; i < 3; i++)
-        features[BACK_OFF + i] = share(b->back_off[i]);
-}
-
-// A phrase that the MT makes more often than good text has it is one of its habitual errors.
-static void put_counts(const context *c, int at, uint8_t *features)
-{
-    const word *w = &c->words[MT][at];
-    qed_seen seen[COUNTED_PHRASES] = {w[0].ending_here[0], w[0].ending_here[1],
-                                      w[1].ending_here[1], w[0].ending_here[2],
-                                      w[1].ending_here[2], w[2].ending_here[2]};
-    uint64_t keys[QED_PAIRINGS];
-    qed_pairing_keys(c->pair, at, keys);
-    for (int i = 0; i < QED_PAIRINGS; i++)
-        seen[COUNTED_PHRASES - QED_PAIRINGS + i] = c->memory.look_up(c->memory.context, keys[i]);
-    for (int i = 0; i < COUNTED_PHRASES; i++) {
-        features[COUNTS + 2 * i] = share((float)MAX(seen[i].good, seen[i].made) / 128);
-        features[COUNTS + 2 * i + 1] = share(0.5F + (float)(seen[i].good - seen[i].made) / 80);
-    }
-}
-
-static uint8_t likelihood(float probability)
-{
-    return probability > 0 ? share(1 + log2f(probability) / 12) : 0;
-}
-
-static bool is_repeated(const qed_analysis *pair, int side, int at)
-{
-    for (int other = MAX(at - NEARBY, 0); other < MIN(at + NEARBY + 1, pair->counts[side]); other++)
-        if (other != at && pair->forms[side][other].word == pair->forms[side][at].word)
-            return true;
-    return false;
-}
-
-static void put_links(const context *c, int side, int at, uint8_t *features)
-{
-    const qed_analysis *pair = c->pair;
-    const word *w = &c->words[side][at];
-    features[PROBABILITY] = likelihood(pair->choices[side][at].probability);
-    if (w->links == 0)
-        return;
-    const int partner = w->partner, before = at > 0 ? w[-1].partner : -1;
-    features[IS_LINKED] = QED_FEATURE_ONE;
-    features[HAS_SEVERAL_LINKS] = share((float)(w->links + c->words[!side][partner].links - 2) / 2);
-    features[IS_TWIN] = flag(pair->forms[side][at].word == pair->forms[!side][partner].word);
-    features[PARTNERS_PROBABILITY] = likelihood(pair->choices[!side][partner].probability);
-    features[JUMP] = at > 0 && before < 0 ? 0 : share((float)abs(partner - before - 1) / 4);
-    features[OFF_DIAGONAL] = share(2 * fabsf(((float)at + 0.5F) / (float)pair->counts[side] -
-                                             ((float)partner + 0.5F) / (float)pair->counts[!side]));
-    features[SKIPS_SOURCE] = flag(partner > 0 && c->words[!side][partner - 1].links == 0);
-}
-
-static void put_sentence(const context *c, int side, uint8_t *features)
-{
-    const float words = (float)c->pair->counts[MT];
-    features[IS_SOURCE] = flag(side == SRC);
-    features[UNLINKED_SOURCE] = share(2 * c->unlinked_source);
-    features[LENGTH_RATIO] = share(words / (float)c->pair->counts[SRC] - 0.5F);
-    features[LENGTH] = share(words / 64);
-}
-
-static void describe_word(const context *c, int side, int at, const GArray *baselines,
-                          qed_word_input *to)
-{
-    const qed_entry entry = c->words[side][at].entry;
-    to->row = entry.row;
-    to->class = entry.class;
-    for (int i = 0; i < QED_AFFIXES; i++)
-        to->affixes[i] = (uint32_t)c->pair->forms[side][at].affixes[i];
-    const qed_baseline baseline =
-        baselines ? g_array_index(baselines, qed_baseline, at) : find_baseline(c, side, at);
-    put_baseline(&baseline, to->features);
-    if (side == MT)
-        put_counts(c, at, to->features);
-    put_links(c, side, at, to->features);
-    put_sentence(c, side, to->features);
-    to->features[IS_UNKNOWN] = flag(!entry.is_known);
-    to->features[IS_REPEATED] = flag(is_repeated(c->pair, side, at));
-}
-
-static void describe_end(const context *c, qed_word_input *to)
-{
-    to->row = QED_END_ROW;
-    put_sentence(c, MT, to->features);
-    to->features[IS_END] = QED_FEATURE_ONE;
-    to->features[SKIPS_SOURCE] = flag(c->words[SRC][c->pair->counts[SRC] - 1].links == 0);
 }
 
 qed_description qed_describe(const qed_tables *tables, qed_memory memory, const qed_sentence *src,
@@ -253,19 +16,29 @@ qed_description qed_describe(const qed_tables *tables, qed_memory memory, const 
 {
     static const qed_annotations none;
     given = given ? given : &none;
-    g_auto(qed_analysis) pair = qed_analyse(tables->aligner, src, mt);
-    context c = {.pair = &pair, .memory = memory};
-    g_autofree word *src_words = c.words[SRC] = look_up_words(&c, tables, SRC, given->pos[SRC]);
-    g_autofree word *mt_words = c.words[MT] = look_up_words(&c, tables, MT, given->pos[MT]);
+    g_auto(qed_analysis) found = qed_analyse(tables->aligner, src, mt);
     const qed_description made = {
-        {g_new0(qed_word_input, src->count), g_new0(qed_word_input, mt->count + 1)},
-        g_array_ref(given->links ? given->links : pair.links)};
-    note_links(&c, made.links);
+        {g_new(qed_word_input, src->count), g_new(qed_word_input, mt->count + 1)},
+        given->links ? g_array_ref(given->links)
+                     : g_array_append_vals(g_array_new(false, false, sizeof(qed_link)), found.links,
+                                           found.link_count)};
+    qed_analysis pair = found;
+    pair.links = (qed_link *)made.links->data;
+    pair.link_count = (int)made.links->len;
+    g_autofree qed_word_notes *src_notes = g_new(qed_word_notes, src->count + QED_OVERHANG);
+    g_autofree qed_word_notes *mt_notes = g_new(qed_word_notes, mt->count + QED_OVERHANG);
+    const qed_describing job = {
+        .pair = &pair,
+        .entries = qed_entries_of(tables),
+        .memory = memory,
+        .ngrams = tables->ngrams,
+        .log2 = log2f,
+        .baselines = given->baselines ? (const qed_baseline *)given->baselines->data : NULL,
+        .notes = {src_notes, mt_notes},
+    };
+    qed_describe_words(&job, made.words);
     for (int side = 0; side < QED_SIDES; side++)
-        for (int at = 0; at < pair.counts[side]; at++)
-            describe_word(&c, side, at, side == MT ? given->baselines : NULL,
-                          &made.words[side][at]);
-    describe_end(&c, &made.words[MT][mt->count]);
+        take_given_classes(tables, given->pos[side], made.words[side]);
     return made;
 }
 

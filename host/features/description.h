@@ -3,15 +3,6 @@
 
 #include "host/features/phrases.h"
 
-// The 31 features of Marmot come first, and qed's own follow. A byte of QED_FEATURE_ONE means 1.
-enum { QED_BASELINE_FEATURES = 31, QED_FEATURES = 64, QED_FEATURE_ONE = 250 };
-
-typedef struct {
-    uint16_t row, class;
-    uint32_t affixes[QED_AFFIXES]; // hashes
-    uint8_t features[QED_FEATURES];
-} qed_word_input;
-
 typedef struct {
     // The MT has one more than its words: its end, which answers for the last gap.
     qed_word_input *words[QED_SIDES];

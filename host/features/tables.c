@@ -19,10 +19,8 @@ static bool count_classes(qed_tables *tables)
         return false;
     tables->rows = (int)entries - 1;
     tables->classes = classes_of_rows(tables)[tables->rows];
-    for (int row = 0; row < tables->rows; row++)
-        if ((classes_of_rows(tables)[row] & ~QED_STOP_WORD) >= tables->classes)
-            return false;
-    return tables->classes <= QED_MOST_CLASSES;
+    const qed_entries all = qed_entries_of(tables);
+    return qed_entries_are_sound(&all);
 }
 
 qed_tables *qed_tables_new(GBytes *const stored[QED_TABLES], GError **error)
@@ -50,20 +48,14 @@ void qed_tables_free(qed_tables *tables)
     g_free(tables);
 }
 
-static uint16_t find_below(const qed_tables *tables, uint64_t key, int limit)
+qed_entries qed_entries_of(const qed_tables *tables)
 {
-    const uint16_t found = qed_key_table_get(tables->words, key);
-    return found < limit ? found : 0;
+    return (qed_entries){tables->words, classes_of_rows(tables), tables->rows, tables->classes};
 }
 
-qed_entry qed_find_entry(const qed_tables *tables, const qed_form *form, const char *tag)
+uint16_t qed_class_of_tag(const qed_tables *tables, const char *tag)
 {
-    const uint16_t own = find_below(tables, form->word, tables->rows);
-    const uint16_t row = own ? own : find_below(tables, form->ending, tables->rows);
-    const uint16_t usual = classes_of_rows(tables)[row];
-    const uint16_t given = tag ? find_below(tables, qed_tag_key(tag), tables->classes) : 0;
-    return (qed_entry){row, given ? given : usual & ~QED_STOP_WORD, own != 0,
-                       own && usual & QED_STOP_WORD};
+    return qed_key_table_get_below(tables->words, qed_tag_key(tag), tables->classes);
 }
 
 uint64_t qed_tag_key(const char *tag)

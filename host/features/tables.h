@@ -1,9 +1,10 @@
 // What CEQE knows of its languages besides its weights. A study of the training text makes it.
 #pragma once
 
+#include "firmware/model/inputs/entries.h"
 #include "host/align/aligner.h"
 #include "host/base/key_table.h"
-#include "host/features/forms.h"
+#include "host/text/forms.h"
 
 // As they are stored. docs/models.md has their layout.
 typedef enum {
@@ -18,10 +19,6 @@ typedef enum {
 
 extern const char *const qed_table_names[QED_TABLES];
 
-enum { QED_UNKNOWN_ROW, QED_END_ROW, QED_FIRST_WORD_ROW, QED_MOST_ROWS = 1 << 16 };
-// The classes that qed learns come first, and then those that stand for given POS tags.
-enum { QED_LEARNED_CLASSES = 128, QED_MOST_CLASSES = 1024, QED_STOP_WORD = 1 << 15 };
-
 typedef struct {
     GBytes *stored[QED_TABLES];
     qed_key_table words, ngrams;
@@ -34,12 +31,8 @@ qed_tables *qed_tables_new(GBytes *const stored[QED_TABLES], GError **error);
 void qed_tables_free(qed_tables *tables);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_tables, qed_tables_free)
 
-typedef struct {
-    uint16_t row, class;
-    bool is_known, is_stop_word;
-} qed_entry;
-
-// A word that is not known has the row of its ending. `tag` is its given POS, or NULL.
-qed_entry qed_find_entry(const qed_tables *tables, const qed_form *form, const char *tag);
+qed_entries qed_entries_of(const qed_tables *tables);
+// 0 for a POS tag that the model has not seen.
+uint16_t qed_class_of_tag(const qed_tables *tables, const char *tag);
 
 uint64_t qed_tag_key(const char *tag);

@@ -2,18 +2,9 @@
 // files of the WMT tasks. Only CEQE reads them, and it makes its own where they are missing.
 #pragma once
 
+#include "firmware/model/inputs/features.h"
 #include "host/align/links.h"
 #include "host/text/sentence.h"
-
-enum { QED_LONGEST_NGRAM = 5 };
-
-// The baseline features of an MT word, in the order of the columns of Marmot's files.
-typedef struct {
-    float is_stop_word, is_punctuation, is_name, is_number;
-    float longest_before, longest_after; // known n-gram that ends at the word, or starts at it
-    float back_off[3];                   // of the trigrams that end at, surround and start at it
-    float source_before, source_after;   // the longest n-grams again, for its source word
-} qed_baseline;
 
 // Any part may be NULL.
 typedef struct {

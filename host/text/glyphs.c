@@ -4,8 +4,9 @@
 
 enum { ZERO_WIDTH_SPACE = 0x200B, KEYCAP = 0x20E3 };
 
-static bool is_blank(UChar32 character)
+bool qed_is_blank(uint32_t code)
 {
+    const UChar32 character = (UChar32)code;
     return u_isUWhiteSpace(character) || character == ZERO_WIDTH_SPACE ||
            u_charType(character) == U_CONTROL_CHAR;
 }
@@ -21,8 +22,9 @@ static bool is_unspaced(UChar32 letter)
            (breaking == U_LB_IDEOGRAPHIC && !fullwidth_latin);
 }
 
-static qed_glyph_kind kind_of(UChar32 character)
+qed_glyph_kind qed_glyph_kind_of(uint32_t code)
 {
+    const UChar32 character = (UChar32)code;
     switch (character) {
     case U'-':
     case U'\u2010': // hyphen
@@ -59,15 +61,15 @@ static void add_cluster(GArray *glyphs, const char *text, uint32_t start, uint32
     }
     qed_glyph glyph = {0};
     for (uint32_t at = start, next; at < end; at = next) {
-        const UChar32 character = (UChar32)g_utf8_get_char(text + at);
+        const gunichar character = g_utf8_get_char(text + at);
         next = (uint32_t)(g_utf8_next_char(text + at) - text);
-        if (is_blank(character)) {
+        if (qed_is_blank(character)) {
             *after_blank = true;
         } else if (glyph.kind) {
             glyph.end = next;
             glyph.kind = character == KEYCAP ? QED_GLYPH_SYMBOL : glyph.kind;
-        } else if (!u_hasBinaryProperty(character, UCHAR_DEFAULT_IGNORABLE_CODE_POINT)) {
-            glyph = (qed_glyph){at, next, (gunichar)character, kind_of(character), *after_blank};
+        } else if (!u_hasBinaryProperty((UChar32)character, UCHAR_DEFAULT_IGNORABLE_CODE_POINT)) {
+            glyph = (qed_glyph){at, next, character, qed_glyph_kind_of(character), *after_blank};
             *after_blank = false;
         }
     }

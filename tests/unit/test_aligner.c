@@ -114,7 +114,13 @@ static void with_no_room_it_links_by_spelling_or_else_by_place(void **state)
 // 1-1 and then 1-2 grow from 0-0. 3-5 joins two lone words; 0-4 is far from any link.
 static void directions_are_joined_by_grow_diag_final_and(G_GNUC_UNUSED void **state)
 {
-    assert_links(qed_join_directions((int[]){0, -1, -1, 5}, 4, (int[]){0, 1, 1, -1, 0, -1}, 6),
+    qed_choice of_src[] = {{0, 1}, {-1, 0}, {-1, 0}, {5, 1}};
+    qed_choice of_target[] = {{0, 1}, {1, 1}, {1, 1}, {-1, 0}, {0, 1}, {-1, 0}};
+    bool room[QED_CELLS(4, 6)];
+    qed_link links[4 + 6];
+    const int count =
+        qed_join_directions((qed_choice *[]){of_src, of_target}, (int[]){4, 6}, room, links);
+    assert_links(g_array_append_vals(g_array_new(false, false, sizeof *links), links, count),
                  "0-0 1-1 1-2 3-5");
 }
 

@@ -1,6 +1,6 @@
 // What CEQE tells of a word from its spelling, and from its company.
 #include "host/features/classes.h"
-#include "host/features/forms.h"
+#include "host/text/forms.h"
 #include "tests/support/sentences.h"
 #include "tests/support/support.h"
 

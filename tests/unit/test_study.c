@@ -381,7 +381,9 @@ static void damage_that_cannot_be_seen_leads_to_no_row_out_of_range(G_GNUC_UNUSE
         qed_key_table_put(wild, keys[i], UINT16_MAX);
     g_autoptr(qed_tables) tables =
         read_with(sound, QED_WORD_TABLE, wild.slots, g_bytes_get_size(owner), NULL);
-    const qed_entry entry = qed_find_entry(tables, form, "NOUN");
+    const qed_entries entries = qed_entries_of(tables);
+    const qed_entry entry = qed_entry_of(&entries, form);
+    assert_int_equal(qed_class_of_tag(tables, "NOUN"), 0);
     assert_int_equal(entry.row, QED_UNKNOWN_ROW);
     assert_true(entry.class < tables->classes);
 }

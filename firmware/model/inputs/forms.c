@@ -1,20 +1,26 @@
-#include "host/features/forms.h"
-
-#include "host/base/key_table.h"
+#include "firmware/model/inputs/forms.h"
 
 enum { SHORT_PREFIX = 3, LONG_PREFIX = 5, CHARACTER_BITS = 21 };
 enum { WORD_SALT = 1, ENDING_SALT, AFFIX_SALT };
 enum { BEGINS_UPPER = 1, UPPER = 2, LOWER = 4, DIGIT = 8, PUNCTUATION = 16, OTHER = 32 };
 
-static unsigned kind_of(gunichar character, bool is_first)
+// Cutting off endings pools the forms of a word, which a small corpus has too few of each.
+enum { STEM_LETTERS = 5 };
+
+static unsigned kind_of(qed_spelling spelling, bool is_first)
 {
-    if (g_unichar_islower(character))
+    switch (spelling.kind) {
+    case QED_LOWER:
         return LOWER;
-    if (g_unichar_isupper(character))
+    case QED_UPPER:
         return is_first ? BEGINS_UPPER : UPPER;
-    return g_unichar_isdigit(character)   ? DIGIT
-           : g_unichar_ispunct(character) ? PUNCTUATION
-                                          : OTHER;
+    case QED_DIGIT:
+        return DIGIT;
+    case QED_PUNCTUATION:
+        return PUNCTUATION;
+    default:
+        return OTHER;
+    }
 }
 
 static uint64_t last_characters(uint64_t tail, int count)
@@ -22,15 +28,16 @@ static uint64_t last_characters(uint64_t tail, int count)
     return tail & (((uint64_t)1 << count * CHARACTER_BITS) - 1);
 }
 
-static qed_form form_of(const char *word)
+qed_form qed_form_of(qed_alphabet alphabet, const char *word, size_t size)
 {
     uint64_t key = WORD_SALT, prefixes[2] = {0}, tail = 0;
     unsigned shape = 0;
-    for (int length = 1; *word; word = g_utf8_next_char(word), length++) {
-        const gunichar character = g_utf8_get_char(word);
-        const unsigned kind = kind_of(character, length == 1);
-        const gunichar lower =
-            kind & (UPPER | BEGINS_UPPER) ? g_unichar_tolower(character) : character;
+    const char *end = word + size;
+    for (int length = 1; word < end; length++) {
+        const uint32_t character = qed_next_character(&word);
+        const qed_spelling spelling = alphabet.spell(alphabet.context, character);
+        const unsigned kind = kind_of(spelling, length == 1);
+        const uint32_t lower = spelling.kind == QED_UPPER ? spelling.folded : character;
         shape |= kind;
         key = qed_key_add(key, lower);
         tail = tail << CHARACTER_BITS | (kind == DIGIT ? '0' : lower);
@@ -49,10 +56,14 @@ static qed_form form_of(const char *word)
     };
 }
 
-qed_form *qed_find_forms(const qed_sentence *sentence)
+uint64_t qed_stem_of(qed_alphabet alphabet, const char *word, size_t size)
 {
-    qed_form *forms = g_new(qed_form, sentence->count);
-    for (unsigned i = 0; i < sentence->count; i++)
-        forms[i] = form_of(sentence->words[i]);
-    return forms;
+    uint64_t key = 1;
+    const char *end = word + size;
+    for (int letters = 0; word < end && letters < STEM_LETTERS;) {
+        const qed_spelling spelling = alphabet.spell(alphabet.context, qed_next_character(&word));
+        key = qed_key_add(key, spelling.folded);
+        letters += spelling.kind != QED_DIGIT;
+    }
+    return key;
 }
