@@ -14,6 +14,7 @@ qed_command qed_command_label;
 qed_command qed_command_synth;
 
 qed_command qed_command_train;
+qed_command qed_command_export;
 
 qed_command qed_command_pull;
 qed_command qed_command_models;

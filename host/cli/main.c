@@ -23,6 +23,7 @@ static const struct {
     {"synth", qed_command_synth, "make labelled training data from a parallel corpus"},
 
     {"train", qed_command_train, "make a model from labelled translations"},
+    {"export", qed_command_export, "make a chip's image of a model"},
 
     {"pull", qed_command_pull, "download an encoder from the Hugging Face hub"},
     {"models", qed_command_models, "describe models"},

@@ -16,8 +16,9 @@ static const qed_usage usage = {
 
 static void print_encoder(const char *model, const qed_member *member)
 {
-    if (member->architecture == QED_CEQE) {
-        printf("  encoder    none: CEQE is complete as it is\n");
+    if (!member->encoder.name) {
+        printf("  encoder    none: %s is complete as it is\n",
+               member->architecture == QED_CHIP ? "a chip's image" : "CEQE");
         return;
     }
     const qed_encoder_pin *pin = &member->encoder;

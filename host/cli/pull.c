@@ -47,7 +47,7 @@ bool qed_command_pull(int argc, char **argv, GError **error)
     g_autoptr(qed_model) model = qed_model_describe(name, error);
     for (unsigned i = 0; model && i < model->members->len; i++) {
         const qed_member *member = model->members->pdata[i];
-        if (member->architecture == QED_CEQE)
+        if (!member->encoder.name)
             qed_report_notice(qed_console(), "%s needs no download", name);
         else if (!pull(member->encoder.name, member->encoder.revision, error))
             return false;

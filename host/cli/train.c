@@ -114,7 +114,8 @@ static bool parse(settings *s, int argc, char **argv, GError **error)
         {"arch", 0, 0, TEXT, &s->architecture, "bering (default) or ceqe", "NAME"},
         {"init", 0, 0, PATH, &j->init, "Go on from this model", "MODEL"},
         {"langs", 0, 0, TEXT, &s->langs, "The language pairs, such as en-de,en-zh", "PAIRS"},
-        {"preset", 0, 0, TEXT, &s->preset, "default, or paper for the paper's settings", "NAME"},
+        {"preset", 0, 0, TEXT, &s->preset, "default, paper for its settings, or chip (ceqe)",
+         "NAME"},
         {"per-task", 0, 0, FLAG, &s->per_task, "One member each for HTER, MT and source", NULL},
         {"joint", 0, 0, FLAG, &s->joint, "One member for all (default)", NULL},
         {"teacher", 0, 0, LIST, &j->teachers, "Also learn from this model's results", "MODEL"},
@@ -155,7 +156,7 @@ static bool choose_architecture(const settings *s, int *architecture, GError **e
 {
     g_autoptr(qed_model) init = s->job.init ? qed_model_describe(s->job.init, NULL) : NULL;
     *architecture = (int)(init ? qed_first_member(init)->architecture : QED_BERING);
-    return qed_parse_choice("--arch", s->architecture, qed_architecture_names, QED_ARCHITECTURES,
+    return qed_parse_choice("--arch", s->architecture, qed_architecture_names, QED_CHIP,
                             architecture, error);
 }
 
@@ -186,14 +187,22 @@ static bool check_combination(const settings *s, int architecture, GError **erro
 static bool choose_defaults(int argc, char **argv, qed_recipe *recipe, GError **error)
 {
     g_auto(settings) s = {0};
-    int is_paper = 0, architecture = 0;
+    enum { USUAL, PAPER, CHIP, PRESETS };
+    int preset = USUAL, architecture = 0;
     if (!parse(&s, argc, argv, error) || !choose_architecture(&s, &architecture, error) ||
-        !qed_parse_choice("--preset", s.preset, (const char *[]){"default", "paper"}, 2, &is_paper,
-                          error) ||
+        !qed_parse_choice("--preset", s.preset, (const char *[]){"default", "paper", "chip"},
+                          PRESETS, &preset, error) ||
         !check_combination(&s, architecture, error))
         return false;
+    const bool is_paper = preset == PAPER;
+    if (architecture == QED_CHIP)
+        return qed_fail(error, QED_ERROR_USAGE, "--init cannot go on from a chip's image");
+    if (preset == CHIP && architecture != QED_CEQE)
+        return qed_fail(error, QED_ERROR_USAGE, "--preset chip needs --arch ceqe");
     if (architecture == QED_CEQE) {
-        *recipe = is_paper ? qed_paper_ceqe_recipe() : qed_default_ceqe_recipe();
+        *recipe = is_paper         ? qed_paper_ceqe_recipe()
+                  : preset == CHIP ? qed_chip_ceqe_recipe()
+                                   : qed_default_ceqe_recipe();
     } else {
         const qed_tuning tuning = s.frozen             ? QED_TUNE_NOTHING
                                   : s.full || is_paper ? QED_TUNE_ALL

@@ -1,5 +1,6 @@
 #include "host/models/ceqe_windows.h"
 
+#include "firmware/model/model.h"
 #include "host/text/familiarity.h"
 
 // While a pair is cut, a row's id says which word it is: the source's count down from -1.
@@ -21,6 +22,13 @@ static qed_pieces number_words(uint32_t count, int32_t first, int32_t step)
         made.starts[made.words + 1] = made.words + 1;
     }
     return made;
+}
+
+static GPtrArray *cut(const qed_windowing *windowing, qed_pair pair)
+{
+    g_auto(qed_pieces) src_ids = number_words(pair.src.words->len, -1, -1);
+    g_auto(qed_pieces) mt_ids = number_words(pair.mt.words->len, FIRST_MT_ID, 1);
+    return qed_cut_windows(windowing, src_ids, mt_ids);
 }
 
 static int count_mt_rows(const qed_window *window)
@@ -93,12 +101,36 @@ GPtrArray *qed_ceqe_windows(const qed_windowing *windowing, qed_pair pair)
             : qed_describe(tables, qed_stored_memory(tables), src, mt, pair.annotations);
     const bool foreign = is_foreign(tables->stored[QED_SRC_LANGUAGES], pair.src) ||
                          is_foreign(tables->stored[QED_MT_LANGUAGES], pair.mt);
-    g_auto(qed_pieces) src_ids = number_words(src->count, -1, -1);
-    g_auto(qed_pieces) mt_ids = number_words(mt->count, FIRST_MT_ID, 1);
-    GPtrArray *windows = qed_cut_windows(windowing, src_ids, mt_ids);
+    GPtrArray *windows = cut(windowing, pair);
     for (unsigned i = 0; i < windows->len; i++) {
         fill(windows->pdata[i], &description, mt->count);
         ((qed_window *)windows->pdata[i])->foreign = foreign;
+    }
+    return windows;
+}
+
+static void append_word(qed_window *window, qed_side side, int32_t index)
+{
+    const qed_word *word = &g_array_index(side.words, qed_word, index);
+    append(window, side.text + word->byte_start, word->byte_end - word->byte_start);
+}
+
+// A window that is cut may go mostly to one side, so it is no longer than a side may be.
+GPtrArray *qed_chip_windows(const qed_windowing *windowing, qed_pair pair)
+{
+    const bool fits = MAX(pair.src.words->len, pair.mt.words->len) <= QED_CHIP_MAX_WORDS;
+    qed_windowing sized = *windowing;
+    sized.max_length = (fits ? QED_SIDES : 1) * QED_CHIP_MAX_WORDS + 1;
+    GPtrArray *windows = cut(&sized, pair);
+    for (unsigned i = 0; i < windows->len; i++) {
+        qed_window *window = windows->pdata[i];
+        for (unsigned row = 0; row < window->ids->len; row++) {
+            const int32_t id = g_array_index(window->ids, int32_t, row);
+            if (id != QED_TOKEN_END)
+                append_word(window, id < 0 ? pair.src : pair.mt,
+                            id < 0 ? -1 - id : id - FIRST_MT_ID);
+            append(window, "", 1);
+        }
     }
     return windows;
 }

@@ -58,6 +58,11 @@ void qed_head_put(const qed_heads *heads, qed_head_layer layer, const float *par
                     QED_STORE_F32);
 }
 
+const char *qed_head_tensor_name(qed_head_layer layer, bool is_bias)
+{
+    return is_bias ? tensor_names[layer].bias : tensor_names[layer].weight;
+}
+
 bool qed_has_heads(const qed_tensors *tensors)
 {
     return qed_tensors_shape(tensors, tensor_names[QED_HEAD_TAGS].weight).rows > 0;

@@ -27,6 +27,7 @@ bool qed_head_read(const qed_heads *heads, qed_head_layer layer, const qed_tenso
 void qed_head_put(const qed_heads *heads, qed_head_layer layer, const float *parameters,
                   qed_tensors *tensors);
 
+const char *qed_head_tensor_name(qed_head_layer layer, bool is_bias);
 bool qed_has_heads(const qed_tensors *tensors);
 bool qed_heads_load(qed_heads *heads, const qed_tensors *tensors, GError **error);
 

@@ -136,7 +136,9 @@ static bool parse_member(json_t *value, qed_member *member, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(common); i++)
         json_object_del(rest, common[i]);
     return architecture >= 0 &&
-           (architecture == QED_CEQE ? parse_ceqe : parse_bering)(rest, member, error) &&
+           (architecture == QED_CHIP
+                ? unpack(rest, error, "{}")
+                : (architecture == QED_CEQE ? parse_ceqe : parse_bering)(rest, member, error)) &&
            parse_outputs(outputs, member, error) && parse_thresholds(thresholds, member, error);
 }
 
@@ -232,8 +234,10 @@ static json_t *member_json(const qed_member *member)
     g_autoptr(json_t) all =
         json_pack("{s:s, s:o}", "architecture", qed_architecture_names[member->architecture],
                   "outputs", outputs);
-    const int failed = json_object_update_new(
-        all, (member->architecture == QED_CEQE ? ceqe_json : bering_json)(member));
+    const bool failed =
+        member->architecture != QED_CHIP &&
+        json_object_update_new(
+            all, (member->architecture == QED_CEQE ? ceqe_json : bering_json)(member));
     json_object_update_new(all, json_pack("{s:o, s:{s:s, s:s}}", "thresholds", thresholds,
                                           "weights", "file", member->weights_file, "sha256",
                                           member->weights_sha256));

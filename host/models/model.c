@@ -1,8 +1,9 @@
 #include "host/models/model.h"
 
 #include "host/models/ceqe_windows.h"
+#include "host/models/chip_image.h"
 
-const char *const qed_architecture_names[QED_ARCHITECTURES] = {"bering", "ceqe"};
+const char *const qed_architecture_names[QED_ARCHITECTURES] = {"bering", "ceqe", "chip"};
 const char *const qed_output_names[QED_OUTPUTS] = {"words", "gaps", "source", "hter"};
 const char *const qed_pooling_names[QED_POOLINGS] = {"mean", "first"};
 
@@ -10,6 +11,14 @@ bool qed_within_budget(const qed_fidelity *fidelity)
 {
     return fidelity->pairs > 0 && fidelity->hter_difference <= 0.005 &&
            fidelity->tag_agreement >= 0.99 && fidelity->metric_drop <= 0.005;
+}
+
+bool qed_member_open_weights(qed_member *member, const char *path, GError **error)
+{
+    if (member->architecture == QED_CHIP)
+        return (member->image = qed_chip_image_read(path, error)) != NULL;
+    member->tensors = qed_tensors_new();
+    return qed_tensors_add_file(member->tensors, path, error);
 }
 
 void qed_member_copy_shape(qed_member *member, const qed_member *other)
@@ -43,7 +52,9 @@ qed_windowing qed_member_windowing(const qed_member *member, const qed_pretraine
 
 GPtrArray *qed_make_windows(const qed_windowing *windowing, qed_pair pair)
 {
-    return (windowing->tables ? qed_ceqe_windows : qed_piece_windows)(windowing, pair);
+    if (windowing->tokenizer)
+        return qed_piece_windows(windowing, pair);
+    return (windowing->tables ? qed_ceqe_windows : qed_chip_windows)(windowing, pair);
 }
 
 static void member_free(void *old)
@@ -55,6 +66,7 @@ static void member_free(void *old)
     g_free(member->weights_file);
     g_free(member->weights_sha256);
     qed_tensors_free(member->tensors);
+    g_bytes_unref(member->image);
     g_free(member);
 }
 

@@ -15,7 +15,8 @@ enum { QED_HTER = QED_TAG_KINDS, QED_OUTPUTS };
 extern const char *const qed_output_names[QED_OUTPUTS];
 extern const char *const qed_pooling_names[QED_POOLINGS];
 
-typedef enum { QED_BERING, QED_CEQE, QED_ARCHITECTURES } qed_architecture;
+// A chip's image is exported from a CEQE model; those before it can be trained.
+typedef enum { QED_BERING, QED_CEQE, QED_CHIP, QED_ARCHITECTURES } qed_architecture;
 extern const char *const qed_architecture_names[QED_ARCHITECTURES];
 
 typedef struct {
@@ -29,7 +30,10 @@ typedef struct {
     float thresholds[QED_TAG_KINDS]; // BAD from this probability on
     char *weights_file, *weights_sha256;
     qed_tensors *tensors; // NULL until the model is opened
+    GBytes *image;        // in their place, for QED_CHIP
 } qed_member;
+
+bool qed_member_open_weights(qed_member *member, const char *path, GError **error);
 
 // Gives a new member all that describes the other's network, but no weights.
 void qed_member_copy_shape(qed_member *member, const qed_member *other);
@@ -38,7 +42,7 @@ void qed_member_copy_shape(qed_member *member, const qed_member *other);
 qed_pretrained *qed_member_open_encoder(const qed_member *member, GError **error);
 qed_windowing qed_member_windowing(const qed_member *member, const qed_pretrained *encoder);
 
-// The windows of a pair, for either architecture.
+// The windows of a pair, for any architecture.
 GPtrArray *qed_make_windows(const qed_windowing *windowing, qed_pair pair);
 
 // How far a precision's results are from those of f32.

@@ -3,6 +3,7 @@
 #include "host/base/atomic_file.h"
 #include "host/base/digest.h"
 #include "host/hub/hub.h"
+#include "host/models/chip_image.h"
 #include "host/models/file_digest.h"
 #include "host/models/manifest.h"
 
@@ -50,18 +51,35 @@ static char *locate(const char *name)
     return !strchr(name, '/') && has_manifest(folder) ? g_steal_pointer(&folder) : NULL;
 }
 
+char *qed_locate_chip_image(const char *name)
+{
+    g_autofree char *shipped = shipped_folder();
+    g_autofree char *inside = g_build_filename(name, QED_CHIP_IMAGE_FILE, NULL);
+    g_autofree char *of_shipped = g_build_filename(shipped, inside, NULL);
+    const char *const places[] = {name, inside, strchr(name, '/') ? NULL : of_shipped, NULL};
+    for (const char *const *place = places; *place; place++)
+        if (qed_is_chip_image(*place))
+            return g_strdup(*place);
+    return NULL;
+}
+
 bool qed_is_model(const char *name)
 {
     g_autofree char *folder = locate(name);
-    return folder != NULL;
+    g_autofree char *image = folder ? NULL : qed_locate_chip_image(name);
+    return folder || image;
 }
 
 qed_model *qed_model_describe(const char *name, GError **error)
 {
     g_autofree char *folder = locate(name);
+    g_autofree char *image = folder ? NULL : qed_locate_chip_image(name);
+    if (image)
+        return qed_chip_image_describe(image, error);
     if (!folder) {
         qed_fail(error, QED_ERROR_MODEL,
-                 "'%s' is neither a folder with a " MANIFEST " nor a model that 'qed models' lists",
+                 "'%s' is neither a folder with a " MANIFEST
+                 ", nor a chip's image, nor a model that 'qed models' lists",
                  name);
         return NULL;
     }
@@ -97,8 +115,7 @@ static bool open_weights(const char *folder, qed_member *member, GError **error)
     if (strcmp(digest, member->weights_sha256) != 0)
         return qed_fail(error, QED_ERROR_MODEL,
                         "%s is damaged: its checksum is not the one in " MANIFEST, path);
-    member->tensors = qed_tensors_new();
-    return qed_tensors_add_file(member->tensors, path, error);
+    return qed_member_open_weights(member, path, error);
 }
 
 qed_model *qed_model_open(const char *name, GError **error)

@@ -10,8 +10,10 @@ GPtrArray *qed_shipped_models(void);
 // QED_DEFAULT_MODEL once its encoder has been pulled. Until then QED_OFFLINE_MODEL, with a notice.
 const char *qed_default_model(const qed_observer *observer);
 
-// Whether `name` is a shipped model or a folder with a manifest.
+// Whether `name` is a shipped model, a folder with a manifest, or a chip's image.
 bool qed_is_model(const char *name);
+// The file of a shipped image, or of one that is named by its path or its folder; else NULL.
+char *qed_locate_chip_image(const char *name);
 
 // Reads the manifest alone.
 qed_model *qed_model_describe(const char *name, GError **error);

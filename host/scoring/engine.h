@@ -10,7 +10,8 @@ typedef struct qed_engine qed_engine;
 // Each architecture's engine begins with this.
 struct qed_engine {
     qed_windowing windowing;
-    int capacity, width; // of its batches
+    int capacity, width;      // of its batches
+    bool gives_probabilities; // in the place of logits, for readouts of one row
     // Queues the work from `windows`, whose rows the batch has reserved in that order, to the
     // batch's `tag_logits` and `hter`.
     bool (*start)(qed_engine *engine, qed_batch *batch, const GPtrArray *windows, GError **error);
@@ -30,6 +31,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_engine, qed_engine_free)
 
 qed_engine *qed_bering_engine_new(const qed_member *member, qed_compute compute, GError **error);
 qed_engine *qed_ceqe_engine_new(const qed_member *member, qed_compute compute, GError **error);
+qed_engine *qed_chip_engine_new(const qed_member *member);
 
 // Some layers of a member with an encoder. No other kind can be cut.
 typedef struct {

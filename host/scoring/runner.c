@@ -64,7 +64,7 @@ void qed_runner_free(qed_runner *runner)
     g_free(runner);
 }
 
-static void collect_window(const slot *from, int index)
+static void collect_window(const qed_engine *engine, const slot *from, int index)
 {
     const qed_window *window = from->windows->pdata[index];
     const float *logits = from->batch->tag_logits + qed_batch_logits_at(from->batch, index);
@@ -73,7 +73,8 @@ static void collect_window(const slot *from, int index)
     for (unsigned i = 0; i < window->readouts->len; i++) {
         const qed_readout *readout = &g_array_index(window->readouts, qed_readout, i);
         const float logit = qed_readout_logit(readout, logits);
-        estimate->p_bad[readout->kind][readout->index] = qed_probability(logit);
+        estimate->p_bad[readout->kind][readout->index] =
+            engine->gives_probabilities ? logit : qed_probability(logit);
         finite = finite && isfinite(logit);
     }
     estimate->hter += CLAMP(from->batch->hter[index], 0, 1) / (float)estimate->windows;
@@ -95,7 +96,7 @@ bool qed_runner_finish(qed_runner *runner, GBytes **next_state, GError **error)
         *next_state = g_steal_pointer(&from->next_state);
     else
         for (int i = 0; i < from->batch->count; i++)
-            collect_window(from, i);
+            collect_window(runner->engine, from, i);
     g_bytes_unref(g_steal_pointer(&from->state));
     qed_batch_reset(from->batch);
     g_ptr_array_set_size(from->windows, 0);

@@ -77,6 +77,21 @@ qed_recipe qed_paper_ceqe_recipe(void)
     return recipe;
 }
 
+qed_recipe qed_chip_ceqe_recipe(void)
+{
+    qed_recipe recipe = qed_default_ceqe_recipe();
+    recipe.rate = recipe.head_rate = 3e-3;
+    recipe.hter_weight = 3;
+    recipe.by_f1_mult = false;
+    recipe.design.embedding = recipe.design.filters = 16;
+    recipe.design.units = 32;
+    recipe.design.pos_embedding = 0;
+    recipe.design.affix_rows = 2048;
+    recipe.vocabulary = 2800;
+    recipe.table_size = 0.16;
+    return recipe;
+}
+
 typedef struct {
     const char *name;
     double value, least, most;

@@ -40,6 +40,8 @@ qed_recipe qed_paper_recipe(void);
 qed_recipe qed_default_ceqe_recipe(void);
 // Hu et al. (2018), sections 2 and 3.
 qed_recipe qed_paper_ceqe_recipe(void);
+// Small enough for a chip's image, whatever the data.
+qed_recipe qed_chip_ceqe_recipe(void);
 
 bool qed_recipe_check(const qed_recipe *recipe, GError **error);
 char *qed_recipe_describe(const qed_recipe *recipe);

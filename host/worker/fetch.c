@@ -149,8 +149,7 @@ static bool open_member(const fetcher *f, qed_member *member, GError **error)
     if (!folder)
         return false;
     g_autofree char *path = g_build_filename(folder, weights->files[0]->name, NULL);
-    member->tensors = qed_tensors_new();
-    return qed_tensors_add_file(member->tensors, path, error) &&
+    return qed_member_open_weights(member, path, error) &&
            (!member->encoder.name || obtain_encoder(f, &member->encoder, error));
 }
 
