@@ -19,8 +19,9 @@ void qed_chip_multiply(const qed_chip_layer *layer, const int8_t *x, float scale
             for (int i = 0; i < QED_BLOCK_OUTPUTS; i++, weights += QED_BLOCK_INPUTS)
                 sums[i] = vmladavaq_s8(sums[i], vldrbq_s8(weights), in);
         }
-        const float32x4_t whole = vcvtq_f32_s32((int32x4_t){sums[0], sums[1], sums[2], sums[3]});
-        const float32x4_t product = vmulq_f32(whole, vmulq_n_f32(vldrwq_f32(scales), scale));
+        const int32x4_t whole = {sums[0], sums[1], sums[2], sums[3]};
+        const float32x4_t product =
+            vmulq_f32(vcvtq_f32_s32(whole), vmulq_n_f32(vldrwq_f32(scales), scale));
         vstrwq_f32(out, vaddq_f32(product, vldrwq_f32(addends)));
         scales += QED_RUN;
         addends += QED_RUN;
