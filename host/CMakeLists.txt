@@ -10,6 +10,7 @@ pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS *.c *.cc)
 file(GLOB program_sources CONFIGURE_DEPENDS cli/*.c)
 list(REMOVE_ITEM library_sources ${program_sources})
+list(FILTER library_sources EXCLUDE REGEX "/mpi_module[.]c$")
 
 # Adds a text file to the library, as `const char NAME[]`.
 function(embed_text name file)
@@ -24,13 +25,23 @@ add_library(qed_host STATIC ${library_sources})
 target_link_libraries(qed_host
   PUBLIC qed_chip_model qed_device qed_proto PkgConfig::GLIB PkgConfig::JANSSON PkgConfig::ZMQ m
   PRIVATE PkgConfig::CRYPTO PkgConfig::CURL PkgConfig::ICU PkgConfig::MICROHTTPD
-          PkgConfig::SENTENCEPIECE)
+          PkgConfig::SENTENCEPIECE ${CMAKE_DL_LIBS})
 embed_text(qed_openapi_text http/openapi.json)
 
 target_link_libraries(qed_host PRIVATE csv) # libcsv has no pkg-config file
 
 add_executable(qed ${program_sources})
 target_link_libraries(qed PRIVATE qed_host PkgConfig::SYSTEMD)
+
+# Only a launch as several ranks loads this, from ../lib/qed, so the program itself needs no MPI.
+pkg_check_modules(OPEN_MPI QUIET IMPORTED_TARGET ompi-c)
+if(OPEN_MPI_FOUND)
+  add_library(qed_mpi MODULE training/mpi_module.c)
+  target_link_libraries(qed_mpi PRIVATE PkgConfig::OPEN_MPI)
+  set_target_properties(qed_mpi PROPERTIES PREFIX "" OUTPUT_NAME mpi
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/qed)
+  add_dependencies(qed qed_mpi)
+endif()
 
 # The program finds the shipped models in ../share/qed/models from its own folder.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/qed)

@@ -1,6 +1,6 @@
 #include "host/training/train.h"
 #include "host/cli/commands.h"
-#include "host/cli/compute.h"
+#include "host/cli/launch.h"
 #include "host/models/store.h"
 
 #include <string.h>
@@ -18,6 +18,7 @@ static const qed_usage usage = {
                 "  qed train --init qed-base --train legal/train --dev legal/dev -o legal-model\n"
                 "  qed train --freeze-encoder --train data/train --dev data/dev -o quick-model\n"
                 "  qed train --arch ceqe --train data/train --dev data/dev -o small-model\n"
+                "  mpirun -n 4 qed train --batch 64 --train data/train --dev data/dev -o my-model\n"
                 "  qed train --preset paper --encoder FacebookAI/xlm-roberta-large \\\n"
                 "      --pretrain made-up --train data/train --dev data/dev -o bering\n",
 };
@@ -257,17 +258,30 @@ static bool parse_pairs(settings *s, GError **error)
     return true;
 }
 
+static bool open_and_train(settings *s, GError **error)
+{
+    if (!qed_open_rank_device(&s->compute, &s->job.ranks, error))
+        return false;
+    s->job.compute = s->compute.compute;
+    if (!qed_is_first_rank(&s->job.ranks))
+        s->job.observer = NULL;
+    return qed_train(&s->job, error);
+}
+
 bool qed_command_train(int argc, char **argv, GError **error)
 {
     g_auto(settings) s = {
         .job = {.teacher_weight = 0.5, .checkpoint_seconds = 120, .observer = qed_console()}};
     if (!choose_defaults(argc, argv, &s.job.recipe, error) || !parse(&s, argc, argv, error) ||
-        !parse_choices(&s, error) || !parse_pairs(&s, error) ||
-        !qed_compute_open(&s.compute, error))
+        !parse_choices(&s, error) || !parse_pairs(&s, error))
         return false;
     if (!(s.job.teacher_weight >= 0 && s.job.teacher_weight <= 1))
         return qed_fail(error, QED_ERROR_USAGE, "--teacher-weight must lie from 0 to 1");
-    s.job.compute = s.compute.compute;
     s.job.recompute = s.recompute;
-    return qed_train(&s.job, error);
+    if (!qed_join_launch(&s.job.ranks, error))
+        return false;
+    const bool done = open_and_train(&s, error);
+    if (!done && s.job.ranks.count > 1)
+        g_prefix_error(error, "rank %d: ", s.job.ranks.rank);
+    return done;
 }

@@ -62,6 +62,39 @@ float *qed_fetch(qed_device *device, qed_buffer *buffer, size_t count, GError **
     return qed_device_wait(device, error) ? g_steal_pointer(&values) : NULL;
 }
 
+static const qed_adam *adam_at(const qed_parameters *parameters, unsigned index)
+{
+    return &((const qed_parameter *)parameters->all->pdata[index])->adam;
+}
+
+size_t qed_count_values(const qed_parameters *parameters)
+{
+    size_t count = 0;
+    for (unsigned i = 0; i < parameters->all->len; i++)
+        count += (size_t)adam_at(parameters, i)->count;
+    return count;
+}
+
+bool qed_gradients_read(const qed_parameters *parameters, float *values, GError **error)
+{
+    for (unsigned i = 0; i < parameters->all->len; i++) {
+        const qed_adam *adam = adam_at(parameters, i);
+        qed_buffer_read(parameters->device, adam->gradient, values, sizeof *values * adam->count);
+        values += adam->count;
+    }
+    return qed_device_wait(parameters->device, error);
+}
+
+bool qed_gradients_write(qed_parameters *parameters, const float *values, GError **error)
+{
+    for (unsigned i = 0; i < parameters->all->len; i++) {
+        const qed_adam *adam = adam_at(parameters, i);
+        qed_buffer_write(parameters->device, adam->gradient, values, sizeof *values * adam->count);
+        values += adam->count;
+    }
+    return qed_device_wait(parameters->device, error);
+}
+
 bool qed_gradient_norm(qed_parameters *parameters, double *norm, GError **error)
 {
     const GPtrArray *all = parameters->all;
@@ -71,8 +104,8 @@ bool qed_gradient_norm(qed_parameters *parameters, double *norm, GError **error)
             qed_buffer_new(parameters->device, sizeof(float[QED_ADAM_PARTIALS]) * all->len));
     int count = 0;
     for (unsigned i = 0; i < all->len; i++)
-        count += qed_adam_measure(parameters->device, &((qed_parameter *)all->pdata[i])->adam,
-                                  parameters->partials, count);
+        count += qed_adam_measure(parameters->device, adam_at(parameters, i), parameters->partials,
+                                  count);
     g_autofree float *partials = qed_fetch(parameters->device, parameters->partials, count, error);
     double squares = 0;
     for (int i = 0; partials && i < count; i++)

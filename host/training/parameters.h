@@ -27,6 +27,11 @@ qed_buffer *qed_parameters_keep(qed_parameters *parameters, qed_buffer *buffer);
 qed_parameter *qed_parameters_add(qed_parameters *parameters, const char *name, qed_shape shape,
                                   const float *values, float rate);
 
+size_t qed_count_values(const qed_parameters *parameters);
+// Copies all the gradients, end to end, from the device or to it.
+bool qed_gradients_read(const qed_parameters *parameters, float *values, GError **error);
+bool qed_gradients_write(qed_parameters *parameters, const float *values, GError **error);
+
 bool qed_gradient_norm(qed_parameters *parameters, double *norm, GError **error);
 // Steps by `scale` times the gradient, at `schedule` times each rate.
 void qed_parameters_step(qed_parameters *parameters, float scale, float schedule, long step);

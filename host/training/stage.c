@@ -1,5 +1,7 @@
 #include "host/training/stage.h"
 
+#include "host/training/joint_step.h"
+
 #include <math.h>
 
 typedef struct {
@@ -7,6 +9,7 @@ typedef struct {
     const qed_recipe *recipe;
     const qed_observer *observer;
     qed_network *network;
+    qed_joint_step *joint;
     qed_progress progress;
     size_t count; // of items
     long epoch_steps, total_steps;
@@ -17,6 +20,7 @@ typedef struct {
 
 static void run_clear(run *r)
 {
+    qed_joint_step_free(r->joint);
     qed_network_free(r->network);
     g_free(r->order);
     g_timer_destroy(r->lap);
@@ -93,7 +97,7 @@ static bool take_step(run *r, GError **error)
     const qed_objective objective = qed_objective_for(r->recipe, r->stage->tasks, items);
     qed_parameters *parameters = qed_network_parameters(r->network);
     double loss = 0, norm = 0;
-    if (!qed_network_learn(r->network, items, &objective, r->progress.step, &loss, error) ||
+    if (!qed_joint_step_learn(r->joint, items, &objective, r->progress.step, &loss, error) ||
         !qed_gradient_norm(parameters, &norm, error))
         return false;
     if (!isfinite(loss) || !isfinite(norm))
@@ -171,6 +175,19 @@ static bool evaluate(run *r, GError **error)
     return saved;
 }
 
+// The rate and the end of the stage follow from the marks, so all ranks need the first one's.
+static bool evaluate_for_all(run *r, GError **error)
+{
+    GArray *marks = r->progress.marks;
+    if (!qed_is_first_rank(r->stage->ranks))
+        g_array_set_size(marks, marks->len + 1);
+    else if (!evaluate(r, error))
+        return false;
+    qed_ranks_broadcast(r->stage->ranks, &g_array_index(marks, qed_mark, marks->len - 1),
+                        sizeof(qed_mark));
+    return true;
+}
+
 static bool is_finished(const run *r)
 {
     return r->progress.step >= r->total_steps ||
@@ -191,9 +208,11 @@ static bool train(run *r, GError **error)
         const long step = r->progress.step;
         qed_report_progress(r->observer, stage->name, (double)step / (double)r->total_steps,
                             (double)step * r->recipe->batch, "pairs");
-        if ((step % eval_every == 0 || step == r->total_steps) && !evaluate(r, error))
+        if ((step % eval_every == 0 || step == r->total_steps) && !evaluate_for_all(r, error))
             return false;
-        if (!is_finished(r) && g_timer_elapsed(since_checkpoint, NULL) < stage->checkpoint_seconds)
+        if (!qed_is_first_rank(stage->ranks) ||
+            (!is_finished(r) &&
+             g_timer_elapsed(since_checkpoint, NULL) < stage->checkpoint_seconds))
             continue;
         if (!qed_checkpoint_save(stage->checkpoint, &r->progress,
                                  qed_network_parameters(r->network), error))
@@ -225,6 +244,9 @@ bool qed_run_stage(const qed_stage *stage, GError **error)
         qed_report_notice(r.observer, "%s: going on from step %ld of %ld", stage->name,
                           r.progress.step, r.total_steps);
     }
+    g_autofree char *place = g_strdup_printf("%ld", r.progress.step);
+    if (!qed_ranks_agree(stage->ranks, place, "checkpoint", error))
+        return false;
     if (is_finished(&r))
         return true;
     r.network = qed_network_new(setup, error);
@@ -232,5 +254,6 @@ bool qed_run_stage(const qed_stage *stage, GError **error)
         (saved && !qed_parameters_restore(qed_network_parameters(r.network), saved, error)))
         return false;
     qed_network_refresh(r.network);
+    r.joint = qed_joint_step_new(r.network, stage->ranks);
     return train(&r, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/training/curve.h"
+#include "host/training/ranks.h"
 #include "host/training/validation.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     const char *checkpoint; // the stage goes on from this file if it is there
     double checkpoint_seconds;
     qed_curves *curves;
+    const qed_ranks *ranks; // they share each step; only the first evaluates and writes
     // Gets the network whenever it is the best so far on dev.
     bool (*keep)(void *context, const qed_network *network, const qed_validation *found,
                  GError **error);

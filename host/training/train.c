@@ -34,8 +34,10 @@ static void run_clear(run *r)
     qed_corpus_free(r->dev);
     qed_origin_clear(&r->origin);
     // These go only if they are empty.
-    g_rmdir(r->work_folder);
-    g_rmdir(r->job->output);
+    if (qed_is_first_rank(&r->job->ranks)) {
+        g_rmdir(r->work_folder);
+        g_rmdir(r->job->output);
+    }
     g_free(r->work_folder);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(run, run_clear)
@@ -78,7 +80,7 @@ static bool read_phase(const run *r, const qed_set_reading *reading, char **pref
 static bool read_data(run *r, GError **error)
 {
     const qed_training *job = r->job;
-    g_autofree char *labels = g_build_filename(r->work_folder, "labels", NULL);
+    g_autofree char *labels = g_strdup_printf("%s/labels-%d", r->work_folder, job->ranks.rank);
     qed_remove_files(labels); // of a run that was killed
     if (g_mkdir_with_parents(labels, 0777) != 0)
         return qed_fail_errno(error, "make the folder", labels);
@@ -100,6 +102,26 @@ static bool read_data(run *r, GError **error)
         read_phase(r, &reading, job->pretrain, &r->artificial, error);
     qed_remove_files(labels);
     return done;
+}
+
+static bool agree_on_corpus(const run *r, const qed_corpus *corpus, const char *what,
+                            GError **error)
+{
+    g_autofree char *digest = corpus ? qed_corpus_digest(corpus) : g_strdup("");
+    return qed_ranks_agree(&r->job->ranks, digest, what, error);
+}
+
+static bool check_ranks(const run *r, GError **error)
+{
+    const qed_ranks *ranks = &r->job->ranks;
+    g_autofree char *recipe = qed_recipe_describe(&r->recipe);
+    return qed_ranks_agree(ranks, QED_VERSION, "version of qed", error) &&
+           qed_ranks_agree(ranks, recipe, "settings", error) &&
+           qed_ranks_agree(ranks, qed_precision_names[r->precision],
+                           "precision, which --precision can set", error) &&
+           agree_on_corpus(r, r->human, "--train data", error) &&
+           agree_on_corpus(r, r->artificial, "--pretrain data", error) &&
+           agree_on_corpus(r, r->dev, "--dev data", error);
 }
 
 static qed_encoding encoding_of(const run *r, const qed_member *member)
@@ -156,6 +178,29 @@ typedef struct {
     bool tasks[QED_OUTPUTS]; // words, gaps, source, HTER
 } goal;
 
+// The other ranks must see what the first one makes, and it is best to learn early if they do not.
+static bool make_stage_folder(const run *r, const char *folder, GError **error)
+{
+    const qed_ranks *ranks = &r->job->ranks;
+    if (qed_is_first_rank(ranks) && g_mkdir_with_parents(folder, 0777) != 0)
+        return qed_fail_errno(error, "make the folder", folder);
+    return qed_ranks_agree(ranks, folder, "starting model or -o", error) &&
+           (g_file_test(folder, G_FILE_TEST_IS_DIR) ||
+            qed_fail(error, QED_ERROR_SYSTEM, "%s must be on a file system that all ranks share",
+                     r->job->output));
+}
+
+// The first rank removes the folder in the end, so it waits here until all have opened the model.
+static bool open_best(run *r, const char *folder, GError **error)
+{
+    qed_model *best = qed_model_open(folder, error);
+    if (!best)
+        return false;
+    g_ptr_array_add(r->stages, best);
+    return qed_ranks_agree(&r->job->ranks, qed_first_member(best)->weights_sha256,
+                           "view of the output folder", error);
+}
+
 // Adds the stage's best model to `r->stages`, unless the corpus has no label for its goal.
 static bool run_stage(run *r, const goal *aim, const qed_corpus *corpus, const qed_member *start,
                       GError **error)
@@ -168,6 +213,7 @@ static bool run_stage(run *r, const goal *aim, const qed_corpus *corpus, const q
         .epochs = is_artificial ? r->recipe.pretrain_epochs : r->recipe.epochs,
         .checkpoint_seconds = r->job->checkpoint_seconds,
         .curves = r->curves,
+        .ranks = &r->job->ranks,
         .keep = keep_best,
     };
     bool has_labels = false;
@@ -180,12 +226,8 @@ static bool run_stage(run *r, const goal *aim, const qed_corpus *corpus, const q
     g_autofree char *checkpoint = g_build_filename(folder, "checkpoint.safetensors", NULL);
     stage.checkpoint = checkpoint;
     stage.context = &(keeper){start, stage.tasks, folder, is_artificial || !r->recipe.per_task};
-    if (g_mkdir_with_parents(folder, 0777) != 0)
-        return qed_fail_errno(error, "make the folder", folder);
-    qed_model *best = qed_run_stage(&stage, error) ? qed_model_open(folder, error) : NULL;
-    if (best)
-        g_ptr_array_add(r->stages, best);
-    return best != NULL;
+    return make_stage_folder(r, folder, error) && qed_run_stage(&stage, error) &&
+           open_best(r, folder, error);
 }
 
 // Sets `first_member` to the first of `r->stages` that belongs in the model.
@@ -282,5 +324,6 @@ bool qed_train(const qed_training *training, GError **error)
     return qed_recipe_check(&r.recipe, error) && choose_precision(&r, error) &&
            qed_check_model_folder(training->output, error) &&
            qed_origin_open(&r.origin, training, &r.recipe, error) && read_data(&r, error) &&
-           run_phases(&r, &first_member, error) && finish(&r, first_member, error);
+           check_ranks(&r, error) && run_phases(&r, &first_member, error) &&
+           (!qed_is_first_rank(&training->ranks) || finish(&r, first_member, error));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/scoring/scorer.h"
+#include "host/training/ranks.h"
 #include "host/training/recipe.h"
 
 // The lists end in NULL. All but `dev` may be NULL, and one of `pretrain` and `train` may be.
@@ -21,7 +22,9 @@ typedef struct {
     bool recompute;
     double checkpoint_seconds;
     const qed_observer *observer;
+    qed_ranks ranks; // zero: this process trains alone
 } qed_training;
 
-// Run again after an interruption, it goes on from its checkpoints in `output`.
+// Run again after an interruption, it goes on from its checkpoints in `output`. Of several
+// ranks, the first writes that folder and the others read it.
 bool qed_train(const qed_training *training, GError **error);

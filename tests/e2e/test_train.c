@@ -167,6 +167,15 @@ static void a_very_long_pair_is_learnt_in_windows(G_GNUC_UNUSED void **state)
     assert_true(figure_in(rows, QED_MT_WORDS) > 0.9);
 }
 
+// A copy of the program has no MPI module beside it.
+static void without_mpi_no_rank_trains_on_its_own(G_GNUC_UNUSED void **state)
+{
+    assert_prints("mkdir bin && cp " QED_PROGRAM " bin && ! ldd bin/qed | grep libmpi", "");
+    assert_exits("OMPI_COMM_WORLD_SIZE=2 bin/" TRAIN, 1, "one of 2 ranks, but cannot use MPI");
+    assert_exits("SLURM_STEP_NUM_TASKS=3 bin/" TRAIN, 1, "one of 3 ranks, but cannot use MPI");
+    assert_false(g_file_test("out", G_FILE_TEST_EXISTS));
+}
+
 static void bad_input_is_named_before_training(G_GNUC_UNUSED void **state)
 {
     static const char *const cases[][2] = {
@@ -269,6 +278,7 @@ int main(void)
         training_test(a_set_may_have_only_some_labels),
         training_test(rows_that_are_in_dev_are_dropped),
         training_test(a_very_long_pair_is_learnt_in_windows),
+        training_test(without_mpi_no_rank_trains_on_its_own),
         training_test(bad_input_is_named_before_training),
         training_test(wrong_calls_are_explained),
         training_test(a_killed_run_ends_with_the_same_bytes),
