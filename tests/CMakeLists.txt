@@ -29,11 +29,15 @@ add_library(hanging_device MODULE e2e/preload/hanging_device.c)
 target_compile_definitions(hanging_device PRIVATE CL_TARGET_OPENCL_VERSION=120)
 add_dependencies(test_serve hanging_device)
 
-# The programs that reference/check_*.py and daemon/benchmark.sh drive.
-file(GLOB driver_sources CONFIGURE_DEPENDS reference/print_*.c daemon/*.c)
+# The programs that reference/check_*.py and daemon/benchmark.sh drive, and the suites that need MPI
+# or Slurm.
+file(GLOB driver_sources CONFIGURE_DEPENDS reference/print_*.c daemon/*.c mpi/*.c slurm/*.c)
 foreach(source ${driver_sources})
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE qed_test_support)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endforeach()
+
+add_library(killing_sync MODULE e2e/preload/killing_sync.c)
+add_dependencies(test_shards killing_sync)

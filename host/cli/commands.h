@@ -3,6 +3,7 @@
 #include "host/cli/cli.h"
 
 qed_command qed_command_score;
+qed_command qed_command_merge;
 
 qed_command qed_command_serve;
 qed_command qed_command_worker;

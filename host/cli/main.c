@@ -12,6 +12,7 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"score", qed_command_score, "estimate the quality of machine translations"},
+    {"merge", qed_command_merge, "join the outputs of a job's shards"},
 
     {"serve", qed_command_serve, "serve models to many clients, on many devices"},
     {"worker", qed_command_worker, "lend devices to a daemon"},

@@ -1,7 +1,7 @@
 #include "host/cli/annotation_options.h"
 #include "host/cli/commands.h"
-#include "host/cli/scoring.h"
-#include "host/formats/writer.h"
+#include "host/cli/score_loops.h"
+#include "host/models/store.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -19,20 +19,23 @@ static const qed_usage usage = {
                 "  qed score crawl.tsv --on-error flag -o scores.tsv\n"
                 "  qed score crawl.tsv --device 0 --device 1\n"
                 "  qed score crawl.tsv --server local\n"
+                "  qed score crawl.tsv --shard 3/8 --resume -o parts/3.jsonl\n"
                 "  qed score -s dev.src -t dev.mt --pretokenized --format wmt -o predicted\n",
     .max_operands = 1,
 };
 
 typedef struct {
-    char *src, *mt, *out, *format, *encoding, *on_error, *langs;
+    char *src, *mt, *out, *format, *encoding, *on_error, *langs, *shard;
     char *annotations[QED_ANNOTATION_FILES];
-    gboolean pretokenized;
+    gboolean pretokenized, resume;
+    double checkpoint_seconds;
     qed_scoring_options scoring;
 } settings;
 
 static void settings_clear(settings *s)
 {
-    char *texts[] = {s->src, s->mt, s->out, s->format, s->encoding, s->on_error, s->langs};
+    char *texts[] = {s->src,      s->mt,       s->out,   s->format,
+                     s->encoding, s->on_error, s->langs, s->shard};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     for (int i = 0; i < QED_ANNOTATION_FILES; i++)
@@ -63,6 +66,12 @@ static bool parse(settings *s, int argc, char **argv, qed_input *input, GError *
          "Of the input (default: UTF-8, or what a byte-order mark says)", "NAME"},
         {"on-error", 0, 0, G_OPTION_ARG_STRING, &s->on_error,
          "At a bad line: stop (default), or flag its row and go on", "WHAT"},
+        {"shard", 0, 0, G_OPTION_ARG_STRING, &s->shard,
+         "Score only the Ith of N parts, for 'qed merge' to join", "I/N"},
+        {"resume", 0, 0, G_OPTION_ARG_NONE, &s->resume,
+         "Keep the rows so far beside OUT, and go on from those of a run that was killed", NULL},
+        {"checkpoint-every", 0, 0, G_OPTION_ARG_DOUBLE, &s->checkpoint_seconds,
+         "The most work that --shard or --resume loses in a kill (default: 10)", "SECONDS"},
         QED_ANNOTATION_ENTRIES(s->annotations),
         QED_PARTITION_ENTRY(&s->scoring.partition),
         {"server", 0, 0, G_OPTION_ARG_FILENAME, &s->scoring.server,
@@ -93,64 +102,35 @@ static bool parse(settings *s, int argc, char **argv, qed_input *input, GError *
     return true;
 }
 
-typedef struct {
-    qed_reader *reader;
-    qed_scoring *scorer;
-    qed_writer *writer;
-    size_t rows, bad_rows;
-    bool rows_on_screen; // they show the progress themselves
-} stream;
-
-static bool write_row(void *context, const qed_result *result, GError **error)
+// On a farm, a node that lacks the encoder must not quietly score with another model.
+static bool check_shard_model(const qed_scoring_options *scoring, GError **error)
 {
-    stream *s = context;
-    s->rows++;
-    s->bad_rows += result->segment.problem != NULL;
-    if (!s->rows_on_screen)
-        qed_report_progress(qed_console(), "scoring", qed_reader_progress(s->reader),
-                            (double)s->rows, "pairs");
-    return qed_writer_add(s->writer, qed_scoring_name(s->scorer), result, error);
-}
-
-static bool score_all(stream *s, GError **error)
-{
-    for (;;) {
-        if (qed_reader_would_wait(s->reader) &&
-            !(qed_scoring_flush(s->scorer, error) && qed_writer_flush(s->writer, error)))
-            return false;
-        qed_segment segment;
-        const qed_read read = qed_reader_next(s->reader, &segment, error);
-        if (read == QED_READ_END)
-            break;
-        if (read == QED_READ_FAILED || !qed_scoring_add(s->scorer, &segment, error))
-            return false;
-    }
-    if (!qed_scoring_flush(s->scorer, error) || !qed_writer_finish(s->writer, error))
-        return false;
-    if (s->bad_rows > 0)
-        qed_report_notice(qed_console(),
-                          "%zu of %zu rows could not be read and are flagged bad_input",
-                          s->bad_rows, s->rows);
-    return true;
+    return scoring->models || scoring->server ||
+           g_str_equal(qed_default_model(NULL), QED_DEFAULT_MODEL) ||
+           qed_fail(error, QED_ERROR_USAGE,
+                    "a shard never falls back to " QED_OFFLINE_MODEL
+                    "; name a model with -m, or run 'qed pull' for " QED_DEFAULT_MODEL);
 }
 
 bool qed_command_score(int argc, char **argv, GError **error)
 {
-    g_auto(settings) s = {0};
+    g_auto(settings) s = {.checkpoint_seconds = 10};
     qed_input input;
     if (!parse(&s, argc, argv, &input, error))
         return false;
     g_autofree char *pair = s.langs ? qed_parse_pair(s.langs, error) : NULL;
-    g_autoptr(qed_reader) reader = s.langs && !pair ? NULL : qed_reader_open(&input, error);
-    g_autoptr(qed_writer) writer =
-        reader ? qed_writer_open(&(qed_output){s.out, s.format, &input}, error) : NULL;
-    if (!writer)
+    if (s.langs && !pair)
         return false;
-
-    stream rows = {reader, NULL, writer, 0, 0, !s.out && isatty(STDOUT_FILENO)};
-    const qed_scorer_options job = {
-        .pretokenized = s.pretokenized, .pair = pair, .deliver = write_row, .context = &rows};
-    g_autoptr(qed_scoring) scorer = qed_scoring_start(&s.scoring, job, error);
-    rows.scorer = scorer;
-    return scorer && score_all(&rows, error);
+    const qed_scorer_options text = {.pretokenized = s.pretokenized, .pair = pair};
+    qed_job_options job = {.output = {s.out, s.format, &input},
+                           .shard = {1, 1},
+                           .resume = s.resume,
+                           .checkpoint_seconds = s.checkpoint_seconds,
+                           .observer = qed_console()};
+    if (!qed_check_seconds("--checkpoint-every", s.checkpoint_seconds, 0, error) ||
+        (s.shard &&
+         !(qed_parse_shard(s.shard, &job.shard, error) && check_shard_model(&s.scoring, error))))
+        return false;
+    return s.shard || s.resume ? qed_score_job(&job, &s.scoring, text, error)
+                               : qed_score_stream(&job.output, &s.scoring, text, error);
 }

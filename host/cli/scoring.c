@@ -3,6 +3,7 @@
 #include "host/cli/annotation_options.h"
 #include "host/client/remote_scorer.h"
 #include "host/daemon/team.h"
+#include "host/models/manifest.h"
 #include "host/models/store.h"
 
 struct qed_scoring {
@@ -95,6 +96,7 @@ static bool start(qed_scoring *scoring, qed_scoring_options *options, qed_scorer
         .pair = job.pair,
         .pretokenized = job.pretokenized,
         .flag_failures = options->input->flag_bad_rows,
+        .one_version = options->one_version,
         .deliver = job.deliver,
         .context = job.context,
         .observer = qed_console(),
@@ -124,6 +126,24 @@ const char *qed_scoring_name(const qed_scoring *scoring)
 {
     return scoring->local ? qed_scorer_name(scoring->local)
                           : qed_remote_scorer_name(scoring->remote);
+}
+
+char *qed_scoring_fingerprint(const qed_scoring *scoring)
+{
+    if (!scoring->local)
+        return g_strdup(qed_remote_scorer_fingerprint(scoring->remote));
+    GString *all = g_string_new(NULL);
+    for (unsigned i = 0; i < scoring->models->len; i++) {
+        g_autofree char *one = qed_model_fingerprint(scoring->models->pdata[i]);
+        g_string_append_printf(all, "%s%s", i ? "+" : "", one);
+    }
+    return g_string_free(all, false);
+}
+
+char *qed_scoring_precision(const qed_scoring *scoring)
+{
+    return scoring->local ? qed_scorer_precision(scoring->local)
+                          : g_strdup(qed_remote_scorer_precision(scoring->remote));
 }
 
 bool qed_scoring_add(qed_scoring *scoring, qed_segment *segment, GError **error)

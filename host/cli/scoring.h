@@ -13,6 +13,7 @@ typedef struct {
     qed_key_options keys;
     double wait;
     const qed_input *input;
+    bool one_version; // as in qed_remote_options
 } qed_scoring_options;
 
 void qed_scoring_options_clear(qed_scoring_options *options);
@@ -26,5 +27,8 @@ void qed_scoring_free(qed_scoring *scoring);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_scoring, qed_scoring_free)
 
 const char *qed_scoring_name(const qed_scoring *scoring);
+// These two are the same for the same models, whoever does the work.
+char *qed_scoring_fingerprint(const qed_scoring *scoring);
+char *qed_scoring_precision(const qed_scoring *scoring);
 bool qed_scoring_add(qed_scoring *scoring, qed_segment *segment, GError **error);
 bool qed_scoring_flush(qed_scoring *scoring, GError **error);

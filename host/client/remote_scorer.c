@@ -68,19 +68,24 @@ static void replace(char **text, const char *fresh)
     *text = qed_plain_text(fresh);
 }
 
-static void note_model(qed_remote_scorer *scorer, const chunk *next)
+static bool note_model(qed_remote_scorer *scorer, const chunk *next, GError **error)
 {
     const Qed__Scores *scores = next->reply.message->scores;
     if (!scorer->precision && *scores->precision)
         replace(&scorer->precision, scores->precision);
     if (g_strcmp0(scorer->fingerprint, scores->fingerprint) == 0)
-        return;
+        return true;
+    if (scorer->fingerprint && scorer->options.one_version)
+        return qed_fail(error, QED_ERROR_MODEL,
+                        "the daemon has changed to another version of %s during the job",
+                        scorer->name);
     if (scorer->fingerprint && next->results->len > 0)
         qed_report_notice(scorer->options.observer,
                           "from row %s on, the daemon scores with another version of the model",
                           g_array_index(next->results, qed_result, 0).segment.id);
     replace(&scorer->fingerprint, scores->fingerprint);
     replace(&scorer->name, scores->model);
+    return true;
 }
 
 static bool deliver(qed_remote_scorer *scorer, chunk *answered, GError **error)
@@ -88,10 +93,11 @@ static bool deliver(qed_remote_scorer *scorer, chunk *answered, GError **error)
     bool was_sound[CHUNK_SEGMENTS] = {0};
     for (unsigned i = 0; i < answered->results->len; i++)
         was_sound[i] = !g_array_index(answered->results, qed_result, i).segment.problem;
-    if (!qed_take_scores(answered->reply.message, answered->results, error))
+    const bool is_greeting = !scorer->fingerprint;
+    if (!qed_take_scores(answered->reply.message, answered->results, error) ||
+        !note_model(scorer, answered, error))
         return false;
-    note_model(scorer, answered);
-    for (unsigned i = 0; i < answered->results->len; i++) {
+    for (unsigned i = 0; !is_greeting && i < answered->results->len; i++) {
         const qed_result *result = &g_array_index(answered->results, qed_result, i);
         if (was_sound[i] && result->segment.problem && !scorer->options.flag_failures)
             return qed_fail(error, QED_ERROR_MODEL, "row %s: %s; --on-error flag goes on past it",
@@ -145,6 +151,11 @@ qed_remote_scorer *qed_remote_scorer_new(const qed_remote_options *options, GErr
     scorer->client = qed_client_new(&link, error);
     if (!scorer->client)
         return NULL;
+    // A daemon settles a model's precision only once it has a worker for it.
+    if (options->one_version)
+        g_array_append_vals(
+            scorer->filling->results,
+            &(qed_result){.segment = {.src = g_strdup("Hello"), .mt = g_strdup("Hallo")}}, 1);
     send_filling(scorer);
     return collect(scorer, 0, error) ? g_steal_pointer(&scorer) : NULL;
 }
@@ -165,6 +176,16 @@ void qed_remote_scorer_free(qed_remote_scorer *scorer)
 const char *qed_remote_scorer_name(const qed_remote_scorer *scorer)
 {
     return scorer->name;
+}
+
+const char *qed_remote_scorer_fingerprint(const qed_remote_scorer *scorer)
+{
+    return scorer->fingerprint;
+}
+
+const char *qed_remote_scorer_precision(const qed_remote_scorer *scorer)
+{
+    return scorer->precision;
 }
 
 bool qed_remote_scorer_add(qed_remote_scorer *scorer, qed_segment *segment, GError **error)

@@ -15,6 +15,7 @@ typedef struct {
     const char *pair;      // may be NULL
     bool pretokenized;
     bool flag_failures; // a segment that fails is delivered with a problem, and the job goes on
+    bool one_version;   // fail rather than go on with a model that the daemon has reloaded
     bool (*deliver)(void *context, const qed_result *result, GError **error);
     void *context;
     const qed_observer *observer;
@@ -29,6 +30,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_remote_scorer, qed_remote_scorer_free)
 
 // Of the model that made the result being delivered.
 const char *qed_remote_scorer_name(const qed_remote_scorer *scorer);
+// With `one_version` these are known from the start, and stay.
+const char *qed_remote_scorer_fingerprint(const qed_remote_scorer *scorer);
+const char *qed_remote_scorer_precision(const qed_remote_scorer *scorer);
 
 bool qed_remote_scorer_add(qed_remote_scorer *scorer, qed_segment *segment, GError **error);
 bool qed_remote_scorer_flush(qed_remote_scorer *scorer, GError **error);

@@ -1,6 +1,5 @@
 #include "host/daemon/catalogue.h"
 
-#include "host/base/digest.h"
 #include "host/base/io.h"
 #include "host/hub/encoder_files.h"
 #include "host/hub/hub.h"
@@ -12,8 +11,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { FINGERPRINT_DIGITS = 16 };
 
 // Of European text, until the workers' answers tell better.
 static const double FIRST_TOKENS_PER_COST = 0.3;
@@ -157,8 +154,7 @@ qed_served *qed_served_open(const char *argument, GError **error)
             return NULL;
     g_autoptr(json_t) manifest = qed_manifest_of(served->model);
     served->manifest = json_dumps(manifest, JSON_COMPACT | JSON_SORT_KEYS);
-    served->fingerprint = qed_sha256(served->manifest, strlen(served->manifest));
-    served->fingerprint[FINGERPRINT_DIGITS] = '\0';
+    served->fingerprint = qed_model_fingerprint(served->model);
     return g_steal_pointer(&served);
 }
 

@@ -1,6 +1,7 @@
 #include "host/daemon/combine.h"
 
 #include "host/net/results.h"
+#include "host/scoring/compute.h"
 #include "host/scoring/verdicts.h"
 
 #define MISFIT "the workers disagree about this segment's words"
@@ -64,14 +65,11 @@ Qed__Result *qed_combine_results(qed_arena *arena, const qed_ensemble *ensemble,
 
 char *qed_name_precision(qed_served *const *served, size_t count)
 {
-    bool alike = true;
+    g_autofree qed_precision *precisions = g_new(qed_precision, count);
     for (size_t i = 0; i < count; i++) {
         if (!served[i]->has_precision)
             return g_strdup("");
-        alike = alike && served[i]->precision == served[0]->precision;
+        precisions[i] = served[i]->precision;
     }
-    GString *name = g_string_new(qed_precision_names[served[0]->precision]);
-    for (size_t i = 1; !alike && i < count; i++)
-        g_string_append_printf(name, "+%s", qed_precision_names[served[i]->precision]);
-    return g_string_free(name, false);
+    return qed_join_precisions(precisions, count);
 }

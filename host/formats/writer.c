@@ -9,11 +9,11 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { DEFAULT_COLUMNS = 100 };
+enum { DEFAULT_COLUMNS = 100, COPY_BYTES = 1 << 18 };
 
 typedef struct {
     char *name;
-    qed_atomic_file *file; // NULL for standard output
+    qed_atomic_file *file; // NULL for a stream that is not ours
     FILE *stream;
 } destination;
 
@@ -35,12 +35,20 @@ static char *list_formats(void)
     return g_string_free(names, false);
 }
 
-static const qed_output_format *choose_format(const char *name, const char *path, GError **error)
+const qed_output_format *qed_find_output_format(const char *name, const char *path)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(FORMATS); i++)
         if (name ? g_ascii_strcasecmp(name, FORMATS[i]->name) == 0
                  : path && qed_has_extension(path, FORMATS[i]->extensions))
             return FORMATS[i];
+    return NULL;
+}
+
+static const qed_output_format *choose_format(const char *name, const char *path, GError **error)
+{
+    const qed_output_format *found = qed_find_output_format(name, path);
+    if (found)
+        return found;
     if (!name && !(path && qed_extension_names_format(path)))
         return !path && isatty(STDOUT_FILENO) ? &qed_text_output : &qed_jsonl_output;
 
@@ -74,15 +82,14 @@ static bool add_destination(qed_writer *writer, const qed_input *input, const ch
 static bool open_destinations(qed_writer *writer, const qed_input *input, const char *path,
                               GError **error)
 {
-    const char *const *suffixes = writer->format->suffixes;
-    if (!suffixes[0])
+    if (!writer->format->suffixes[0])
         return add_destination(writer, input, path, NULL, error);
     if (!path || g_str_has_suffix(path, "/"))
         return qed_fail(error, QED_ERROR_USAGE,
                         "--format %s writes several files; start their names with -o PREFIX",
                         writer->format->name);
-    for (int i = 0; i < QED_MAX_OUTPUT_FILES && suffixes[i]; i++) {
-        g_autofree char *name = g_strconcat(path, suffixes[i], NULL);
+    for (int i = 0; i < qed_count_output_files(writer->format); i++) {
+        g_autofree char *name = qed_output_file(writer->format, path, i);
         if (!add_destination(writer, input, name, path, error))
             return false;
     }
@@ -117,6 +124,24 @@ qed_writer *qed_writer_open(const qed_output *output, GError **error)
     return g_steal_pointer(&writer);
 }
 
+qed_writer *qed_writer_of_rows(const qed_output_format *format, FILE *const *streams,
+                               const char *name)
+{
+    qed_writer *writer = g_new(qed_writer, 1);
+    *writer = (qed_writer){
+        .format = format, .page.columns = DEFAULT_COLUMNS, .count = qed_count_output_files(format)};
+    for (int i = 0; i < writer->count; i++) {
+        writer->page.files[i] = g_string_new(NULL);
+        writer->destinations[i] = (destination){.name = g_strdup(name), .stream = streams[i]};
+    }
+    return writer;
+}
+
+const qed_output_format *qed_writer_format(const qed_writer *writer)
+{
+    return writer->format;
+}
+
 static bool write_page(qed_writer *writer, GError **error)
 {
     for (int i = 0; i < writer->count; i++) {
@@ -132,6 +157,32 @@ bool qed_writer_add(qed_writer *writer, const char *model, const qed_result *res
 {
     writer->format->put_row(&writer->page, model, result);
     return write_page(writer, error);
+}
+
+static bool copy_file(const char *path, long offset, const destination *to, GError **error)
+{
+    FILE *from = fopen(path, "rbe");
+    if (!from)
+        return qed_fail_errno(error, "read", path);
+    g_autofree char *chunk = g_malloc(COPY_BYTES);
+    bool sound = fseek(from, offset, SEEK_SET) == 0 || qed_fail_errno(error, "read", path);
+    for (size_t length = 0; sound && (length = fread(chunk, 1, COPY_BYTES, from)) > 0;)
+        sound = fwrite(chunk, 1, length, to->stream) == length ||
+                qed_fail_errno(error, "write", to->name);
+    sound = sound && (!ferror(from) || qed_fail_errno(error, "read", path));
+    (void)fclose(from);
+    return sound;
+}
+
+bool qed_writer_copy_rows(qed_writer *writer, const char *output, bool has_header, GError **error)
+{
+    const char *header = has_header && writer->format->header ? writer->format->header : "";
+    bool sound = write_page(writer, error);
+    for (int i = 0; sound && i < writer->count; i++) {
+        g_autofree char *path = qed_output_file(writer->format, output, i);
+        sound = copy_file(path, i == 0 ? (long)strlen(header) : 0, &writer->destinations[i], error);
+    }
+    return sound;
 }
 
 bool qed_writer_flush(qed_writer *writer, GError **error)

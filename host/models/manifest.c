@@ -1,8 +1,10 @@
 #include "host/models/manifest.h"
 
+#include "host/base/digest.h"
+
 #include <string.h>
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 1, FINGERPRINT_DIGITS = 16 };
 
 static bool unpack(json_t *value, GError **error, const char *format, ...)
 {
@@ -261,4 +263,13 @@ json_t *qed_manifest_of(const qed_model *model)
     }
     return json_pack("{s:i, s:s, s:o, s:o, s:o}", "format_version", FORMAT_VERSION, "name",
                      model->name, "pairs", pairs, "members", members, "fidelity", fidelity);
+}
+
+char *qed_model_fingerprint(const qed_model *model)
+{
+    g_autoptr(json_t) manifest = qed_manifest_of(model);
+    g_autofree char *text = json_dumps(manifest, JSON_COMPACT | JSON_SORT_KEYS);
+    char *digest = qed_sha256(text, strlen(text));
+    digest[FINGERPRINT_DIGITS] = '\0';
+    return digest;
 }

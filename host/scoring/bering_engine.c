@@ -97,6 +97,7 @@ static bool load(bering *b, const qed_member *member, qed_compute compute, qed_p
     b->engine.state_out = state_width(member, config, layers.end);
     if (!(b->backend = qed_compute_backend(compute, qed_encoder_shape(config), error)))
         return false;
+    b->engine.precision = b->backend->precision;
     const qed_weights weights = {b->pretrained, member->tensors, member->weights_sha256};
     b->encoder = qed_encoder_new(&weights, b->backend, layers,
                                  &g_array_index(member->layer_mix, float, 0), part.capacity, error);

@@ -43,6 +43,7 @@ static bool load(ceqe *c, const qed_member *member, qed_compute compute, GError 
     qed_backend *backend = qed_compute_backend(compute, QED_CEQE_SHAPE, error);
     if (!backend)
         return false;
+    c->engine.precision = backend->precision;
     c->heads = qed_heads_new(compute.device, layout.states.width, capacity);
     c->network = qed_ceqe_new(&layout, backend, capacity, QED_CEQE_SCORES);
     return qed_ceqe_load(c->network, member->tensors, error) &&

@@ -16,3 +16,6 @@ qed_device *qed_open_device(const char *selector, const qed_observer *observer, 
 
 // A precision that was not chosen gives way to f32 if it fails.
 qed_backend *qed_compute_backend(qed_compute compute, qed_model_shape shape, GError **error);
+
+// One name if the precisions of an ensemble's models are alike, and else all, joined by "+".
+char *qed_join_precisions(const qed_precision *precisions, size_t count);

@@ -12,6 +12,7 @@ struct qed_engine {
     qed_windowing windowing;
     int capacity, width;      // of its batches
     bool gives_probabilities; // in the place of logits, for readouts of one row
+    qed_precision precision;
     // Queues the work from `windows`, whose rows the batch has reserved in that order, to the
     // batch's `tag_logits` and `hter`.
     bool (*start)(qed_engine *engine, qed_batch *batch, const GPtrArray *windows, GError **error);

@@ -168,6 +168,11 @@ size_t qed_runner_queued_tokens(const qed_runner *runner)
     return runner->queued_tokens;
 }
 
+qed_precision qed_runner_precision(const qed_runner *runner)
+{
+    return runner->engine->precision;
+}
+
 int qed_runner_capacity(const qed_runner *runner)
 {
     return runner->engine->capacity;

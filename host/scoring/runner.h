@@ -23,6 +23,8 @@ qed_runner *qed_runner_new(const qed_member *member, qed_compute compute, const 
 void qed_runner_free(qed_runner *runner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_runner, qed_runner_free)
 
+qed_precision qed_runner_precision(const qed_runner *runner);
+
 // Later calls fill `estimate` in; it is whole once nothing of it is `unfinished`.
 bool qed_runner_add(qed_runner *runner, qed_pair pair, qed_estimate *estimate, GError **error);
 // Finishes every estimate.

@@ -20,6 +20,7 @@ struct qed_scorer {
     qed_scorer_options options;
     qed_ensemble ensemble;
     GPtrArray *runners; // one a member
+    GArray *precisions; // one a model
     qed_splitter *splitter;
     GQueue waiting;
     size_t waiting_bytes;
@@ -36,6 +37,9 @@ static bool add_model(qed_scorer *scorer, const qed_model *model, GError **error
         if (!runner)
             return false;
         g_ptr_array_add(scorer->runners, runner);
+        if (i == 0)
+            g_array_append_vals(scorer->precisions, &(qed_precision){qed_runner_precision(runner)},
+                                1);
     }
     return true;
 }
@@ -46,6 +50,7 @@ qed_scorer *qed_scorer_new(qed_model *const *models, size_t count,
     g_autoptr(qed_scorer) scorer = g_new0(qed_scorer, 1);
     scorer->options = *options;
     scorer->runners = g_ptr_array_new_with_free_func((GDestroyNotify)qed_runner_free);
+    scorer->precisions = g_array_new(false, false, sizeof(qed_precision));
     if (!qed_ensemble_init(&scorer->ensemble, models, count, options->pair, error))
         return NULL;
     for (size_t i = 0; i < count; i++)
@@ -71,6 +76,7 @@ void qed_scorer_free(qed_scorer *scorer)
     if (!scorer)
         return;
     g_ptr_array_unref(scorer->runners);
+    g_array_unref(scorer->precisions);
     while (scorer->waiting.length > 0)
         drop_first(scorer);
     qed_ensemble_clear(&scorer->ensemble);
@@ -81,6 +87,12 @@ void qed_scorer_free(qed_scorer *scorer)
 const char *qed_scorer_name(const qed_scorer *scorer)
 {
     return scorer->ensemble.name->str;
+}
+
+char *qed_scorer_precision(const qed_scorer *scorer)
+{
+    return qed_join_precisions(&g_array_index(scorer->precisions, qed_precision, 0),
+                               scorer->precisions->len);
 }
 
 static bool is_ready(const qed_scorer *scorer, const job *waiting)

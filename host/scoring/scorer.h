@@ -23,6 +23,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_scorer, qed_scorer_free)
 
 // The models' names, joined by "+".
 const char *qed_scorer_name(const qed_scorer *scorer);
+// As from qed_join_precisions.
+char *qed_scorer_precision(const qed_scorer *scorer);
 
 // Takes the segment's strings, and delivers the results that are ready.
 bool qed_scorer_add(qed_scorer *scorer, qed_segment *segment, GError **error);

@@ -131,6 +131,24 @@ static void ceqe_runs_whole_beside_a_member_that_is_cut(G_GNUC_UNUSED void **sta
     assert_same("-m m -m c in", "in -m m -m c");
 }
 
+static void the_tiny_model_keeps_its_flags_and_refuses_annotations(G_GNUC_UNUSED void **state)
+{
+    static const char *const files[] = {"-a", "--src-pos", "--mt-pos", "--features"};
+    write_text("in.tsv", "The cat is asleep on the sofa.\tDie Katze schläft auf dem Sofa.\n"
+                         "The cat is asleep on the sofa.\tLe chat dort sur le canapé du salon.\n"
+                         "Please close the door.\tPlease close the door.\nGood morning.\t\n");
+    start_daemon("-m qed-tiny");
+    assert_same("-m qed-tiny in.tsv", "in.tsv");
+    assert_prints(TWO_DEVICES "-m qed-tiny in.tsv | cmp - local &&"
+                              "grep -oE 'untrained_pair|copied|empty_mt' local | sort -u",
+                  "copied\nempty_mt\nuntrained_pair\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_autofree char *command = g_strconcat(REMOTE "in.tsv ", files[i], " in.tsv", NULL);
+        assert_exits(command, 2, "need a local run on one --device");
+    }
+    assert_exits(TWO_DEVICES "-m qed-tiny in.tsv -a in.tsv", 2, "need a local run on one --device");
+}
+
 static void one_process_uses_several_devices(G_GNUC_UNUSED void **state)
 {
     write_varied_pairs("in", 200);
@@ -335,6 +353,7 @@ int main(void)
         service_test(devices_that_are_too_small_form_a_chain),
         service_test(several_models_are_served_alone_or_as_an_ensemble),
         service_test(ceqe_runs_whole_beside_a_member_that_is_cut),
+        service_test(the_tiny_model_keeps_its_flags_and_refuses_annotations),
         service_test(one_process_uses_several_devices),
         service_test(a_worker_fetches_what_it_lacks_and_keeps_it),
         service_test(weights_that_arrive_damaged_are_refused),

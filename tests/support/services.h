@@ -20,6 +20,9 @@ GPid start_daemon(const char *arguments);
 int await_exit(GPid pid);
 int stop_service(GPid pid, int signal);
 
+// Before a number N and a command: kills that at its Nth fsync().
+#define KILLED_AT_SYNC "LD_PRELOAD='" QED_BUILD_DIR "/tests/libkilling_sync.so' KILL_AT_SYNC="
+
 // Fails if the condition is still false after two minutes.
 #define await(condition)                                                                           \
     for (gint64 since = g_get_monotonic_time(); !(condition);)                                     \

@@ -1,5 +1,18 @@
 #include "host/formats/out/format.h"
 
+int qed_count_output_files(const qed_output_format *format)
+{
+    int count = 1;
+    while (count < QED_MAX_OUTPUT_FILES && format->suffixes[count])
+        count++;
+    return count;
+}
+
+char *qed_output_file(const qed_output_format *format, const char *output, int index)
+{
+    return g_strconcat(output, format->suffixes[index], NULL);
+}
+
 bool qed_is_scored(const qed_result *result)
 {
     return !result->segment.problem;

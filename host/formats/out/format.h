@@ -13,7 +13,7 @@ typedef struct {
     int columns;
 } qed_page;
 
-typedef struct {
+typedef struct qed_output_format {
     const char *name;
     const char *const *extensions;
     const char *suffixes[QED_MAX_OUTPUT_FILES]; // of a format of several files with one prefix
@@ -22,6 +22,10 @@ typedef struct {
 } qed_output_format;
 
 extern const qed_output_format qed_text_output, qed_jsonl_output, qed_tsv_output, qed_wmt_output;
+
+int qed_count_output_files(const qed_output_format *format);
+// The path of one of the files that `-o output` stands for.
+char *qed_output_file(const qed_output_format *format, const char *output, int index);
 
 // A row that is not scored has no HTER, words or verdicts.
 bool qed_is_scored(const qed_result *result);
