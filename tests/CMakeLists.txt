@@ -41,3 +41,4 @@ endforeach()
 
 add_library(killing_sync MODULE e2e/preload/killing_sync.c)
 add_dependencies(test_shards killing_sync)
+add_dependencies(slurm_jobs killing_sync)
