@@ -11,15 +11,23 @@ struct qed_spool {
     GArray *starts; // of uint64_t, and then the end
 };
 
+// NFS and others have no nameless files, so there a kill can leave an empty one behind.
+static int open_nameless(const char *folder)
+{
+    int descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    g_autofree char *path = g_build_filename(folder, "spool-XXXXXX", NULL);
+    if (descriptor < 0 && (descriptor = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600)) >= 0)
+        unlink(path);
+    return descriptor;
+}
+
 qed_spool *qed_spool_new(const char *folder, GError **error)
 {
-    g_autofree char *path = g_build_filename(folder, "spool-XXXXXX", NULL);
-    const int descriptor = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    const int descriptor = open_nameless(folder);
     if (descriptor < 0) {
         qed_fail_errno(error, "write in", folder);
         return NULL;
     }
-    unlink(path);
     qed_spool *spool = g_new(qed_spool, 1);
     *spool = (qed_spool){g_strconcat("a scratch file in ", folder, NULL), descriptor,
                          g_array_new(false, true, sizeof(uint64_t))};

@@ -137,7 +137,7 @@ static void ranks_that_differ_or_fail_end_all(G_GNUC_UNUSED void **state)
     assert_exits(WITH_SECOND BERING "-o out --train absent", 1, "rank 1: ");
     assert_prints("mkdir away && cp -r encoder train.* dev.* away", "");
     assert_exits(WITH_SECOND " --wdir $PWD/away" BERING "-o out", 1, "that all ranks share");
-    assert_prints("find out other away/out -type f", "");
+    assert_prints("find out other away/out -type f ! -empty", "");
 }
 
 static void the_ranks_of_a_node_spread_over_its_devices(G_GNUC_UNUSED void **state)
