@@ -1,5 +1,6 @@
 #include "firmware/model/estimate.h"
 
+#include "firmware/model/confidence.h"
 #include "firmware/model/maths.h"
 
 enum { SRC = QED_SOURCE_SIDE, MT = QED_TARGET_SIDE };
@@ -49,42 +50,9 @@ static void describe(qed_chip_room *room)
     qed_describe_words(&job, (qed_word_input *[]){inputs->rows + inputs->mt_rows, inputs->rows});
 }
 
-static void find_cues(qed_chip_room *room, const qed_chip_result *result)
-{
-    const int words = room->counts[MT];
-    float p_bad = 0;
-    int unknown = 0;
-    for (int i = 0; i < words; i++)
-        p_bad += result->mt[i].p_bad;
-    for (int row = 0; row < room->inputs.row_count; row++)
-        unknown += qed_is_unknown(&room->inputs.rows[row]);
-    room->cues[QED_CUE_ONE] = 1;
-    room->cues[QED_CUE_HTER] = result->hter;
-    room->cues[QED_CUE_SHORTNESS] = qed_chip_inverse_root((float)words);
-    room->cues[QED_CUE_MEAN_P_BAD] = p_bad / (float)words;
-    room->cues[QED_CUE_UNKNOWN_WORDS] = (float)unknown / (float)(words + room->counts[SRC]);
-}
-
-static void set_confidence(qed_chip_room *room, qed_chip_result *result)
-{
-    float doubt = 0;
-    find_cues(room, result);
-    for (int cue = 0; cue < QED_CUES; cue++)
-        doubt += room->parts.header->doubt[cue] * room->cues[cue];
-    result->confidence = qed_within_unit(1 - doubt);
-    for (int side = 0; side < QED_SIDES; side++) {
-        const qed_census census =
-            qed_chip_take_census(&room->parts, room->words[side], room->counts[side]);
-        if (census.undescribed > 0)
-            result->confidence = 0;
-        if (2 * census.undescribed > census.all)
-            result->flags |= QED_CHIP_UNTRAINED_PAIR;
-    }
-}
-
 void qed_chip_estimate(qed_chip_room *room, qed_chip_result *result)
 {
     describe(room);
     qed_chip_run_network(&room->parts, &room->inputs, &room->network, result);
-    set_confidence(room, result);
+    qed_chip_set_confidence(room, result);
 }

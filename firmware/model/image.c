@@ -2,7 +2,7 @@
 
 #include "firmware/model/maths.h"
 
-_Static_assert(sizeof(qed_image) == 1100 && sizeof(qed_character) == 4 &&
+_Static_assert(sizeof(qed_image) == 1124 && sizeof(qed_character) == 4 &&
                    __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "an image is read in place");
 

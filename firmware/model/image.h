@@ -37,8 +37,14 @@ enum {
     QED_CUE_ONE,
     QED_CUE_HTER,
     QED_CUE_SHORTNESS,
+    QED_CUE_LENGTH_RATIO,
+    QED_CUE_IMBALANCE,
     QED_CUE_MEAN_P_BAD,
-    QED_CUE_UNKNOWN_WORDS,
+    QED_CUE_WORST_P_BAD,
+    QED_CUE_SOURCE_P_BAD,
+    QED_CUE_UNKNOWN_WORDS, // these three are shares of both sides' words
+    QED_CUE_STOP_WORDS,
+    QED_CUE_TWINS,
     QED_CUES
 };
 
@@ -83,7 +89,7 @@ typedef struct qed_image {
     uint8_t pages[QED_PAGES]; // each one's place in the image, from 1, or 0
 
     float thresholds[QED_CHIP_TAGS];
-    float doubt[QED_CUES]; // their weights in the expected distance from the host's HTER
+    float doubt[QED_CUES]; // their weights in the log odds against the confidence
     qed_offload_step offloading[QED_OFFLOAD_STEPS + 1];
 
     char test_texts[QED_SIDES][QED_TEST_TEXT_BYTES];

@@ -75,7 +75,7 @@ enum {
 // About 4 KiB. Only the entries that the counts cover are set.
 typedef struct {
     float hter;
-    float confidence; // from 0 to 1
+    float confidence; // from 0 to 1; 0 for characters that the image does not describe
     uint32_t flags;
     uint16_t src_count, mt_count; // of words; there is one more gap than MT words
     qed_chip_word src_words[QED_CHIP_MAX_WORDS], mt_words[QED_CHIP_MAX_WORDS];

@@ -14,6 +14,7 @@ enum { FEWEST_PAIRS = 50, MOST_PAIRS = 4000 };
 
 // Below this correlation, a fitted line would be mostly chance, and would flatten all scores.
 static const double LEAST_PEARSON = 0.1;
+static const float LEAST_DISTANCE = 1e-8F;
 
 GArray *qed_read_calibration_set(const char *prefix, GError **error)
 {
@@ -96,9 +97,11 @@ static bool score_on_host(const qed_chip_export *job, GArray *trials, GError **e
     return scorer && qed_scorer_flush(scorer, error);
 }
 
+typedef float measure(const trial *t);
+
 // The weights of the first `count` cues that give `target` best, by least squares. A slight ridge
 // copes with a cue that never varies.
-static void fit(const GArray *trials, int count, float (*target)(const trial *), float *weights)
+static void fit(const GArray *trials, int count, measure *target, float *weights)
 {
     double rows[QED_CUES][QED_CUES + 1] = {{0}};
     for (unsigned i = 0; i < trials->len; i++) {
@@ -123,22 +126,28 @@ static float true_hter(const trial *t)
     return t->example->hter;
 }
 
-static float distance_from_host(const trial *t)
+static float host_hter(const trial *t)
 {
-    return fabsf(t->host - t->chip);
+    return t->host;
 }
 
-// Of all HTERs, where the host gives those whose confidence is below the threshold.
-static float measure(const GArray *trials, float threshold)
+// What asking the host takes off the squared error, if the host is right on average.
+static float squared_distance(const trial *t)
 {
-    g_autofree float *gold = g_new(float, trials->len);
+    return (t->host - t->chip) * (t->host - t->chip);
+}
+
+// With the answers, of which the host gives those whose confidence is below the threshold.
+static float correlate(const GArray *trials, measure *other, float threshold)
+{
+    g_autofree float *given = g_new(float, trials->len);
     g_autofree float *answers = g_new(float, trials->len);
     for (unsigned i = 0; i < trials->len; i++) {
         const trial *t = &g_array_index(trials, trial, i);
-        gold[i] = true_hter(t);
+        given[i] = other(t);
         answers[i] = t->confidence < threshold ? t->host : t->chip;
     }
-    const double pearson = qed_measure_sentences(gold, answers, trials->len).pearson;
+    const double pearson = qed_measure_sentences(given, answers, trials->len).pearson;
     return isnan(pearson) ? 0 : (float)pearson;
 }
 
@@ -147,9 +156,21 @@ static void match_scale(qed_image *image, const GArray *trials)
 {
     G_STATIC_ASSERT(QED_CUE_ONE == 0 && QED_CUE_HTER == 1);
     float line[2];
-    fit(trials, 2, true_hter, line);
-    if (measure(trials, 0) >= LEAST_PEARSON)
+    fit(trials, 2, host_hter, line);
+    if (correlate(trials, host_hter, 0) >= LEAST_PEARSON)
         qed_rescale_hter(image, line[QED_CUE_HTER], line[QED_CUE_ONE]);
+}
+
+// A segment whose expected distance is the average gets a confidence of one half.
+static void fit_doubt(qed_image *image, const GArray *trials)
+{
+    float mean = LEAST_DISTANCE;
+    for (unsigned i = 0; i < trials->len; i++)
+        mean += squared_distance(&g_array_index(trials, trial, i)) / (float)trials->len;
+    fit(trials, QED_CUES, squared_distance, image->doubt);
+    for (int cue = 0; cue < QED_CUES; cue++)
+        image->doubt[cue] /= mean;
+    image->doubt[QED_CUE_ONE] -= 1;
 }
 
 static int by_confidence(const void *left, const void *right)
@@ -173,7 +194,8 @@ static void tabulate(qed_image *image, GArray *trials)
     }
     for (unsigned step = 0; step <= QED_OFFLOAD_STEPS; step++)
         image->offloading[step].pearson =
-            measure(trials, qed_chip_threshold_for_share(&model, (float)step / QED_OFFLOAD_STEPS));
+            correlate(trials, true_hter,
+                      qed_chip_threshold_for_share(&model, (float)step / QED_OFFLOAD_STEPS));
 }
 
 bool qed_calibrate_image(const qed_chip_export *job, const GArray *examples, qed_image *image,
@@ -192,7 +214,7 @@ bool qed_calibrate_image(const qed_chip_export *job, const GArray *examples, qed
         return false;
     match_scale(image, trials);
     score_on_chip(image, trials);
-    fit(trials, QED_CUES, distance_from_host, image->doubt);
+    fit_doubt(image, trials);
     score_on_chip(image, trials);
     tabulate(image, trials);
     return true;

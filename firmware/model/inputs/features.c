@@ -261,7 +261,8 @@ void qed_describe_words(const qed_describing *job, qed_word_input *const inputs[
         }
 }
 
-bool qed_is_unknown(const qed_word_input *input)
+qed_word_marks qed_marks_of(const qed_word_input *input)
 {
-    return input->features[IS_UNKNOWN] != 0;
+    const uint8_t *features = input->features;
+    return (qed_word_marks){features[IS_UNKNOWN], features[FLAGS], features[IS_TWIN]};
 }

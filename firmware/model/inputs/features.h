@@ -40,5 +40,9 @@ typedef struct {
 // The MT gets one more input than it has words: its end, which answers for the last gap.
 void qed_describe_words(const qed_describing *job, qed_word_input *const inputs[QED_SIDES]);
 
-// Whether the word has no embedding of its own.
-bool qed_is_unknown(const qed_word_input *input);
+typedef struct {
+    bool is_unknown, is_stop_word;
+    bool is_twin; // is linked to a word that is spelled alike
+} qed_word_marks;
+
+qed_word_marks qed_marks_of(const qed_word_input *input);
