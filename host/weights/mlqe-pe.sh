@@ -1,8 +1,9 @@
 # shellcheck shell=bash
-# The training data of qed-base and qed-fast, for their recipes to source. It sets `train`, `dev`
-# and `langs`. $data holds mlqe-pe/PAIR/{train,dev}.* and parallel/en-de/tatoeba.{en,de}.
+# The training data of the shipped models, for their recipes to source. It sets `train`, `dev` and
+# `langs`, for all `pairs` unless a recipe names some. $data holds mlqe-pe/PAIR/{train,dev}.* and
+# parallel/en-de/tatoeba.{en,de}.
 
-pairs=(en-de en-zh et-en ne-en ro-en ru-en si-en)
+[[ -v pairs ]] || pairs=(en-de en-zh et-en ne-en ro-en ru-en si-en)
 langs=$(IFS=, && echo "${pairs[*]}")
 train=()
 dev=()
@@ -22,6 +23,18 @@ add_sample() {
 add_failures() {
     "${QED:-qed}" synth "${@:3}" -o "$work/all"
     add_sample "$1" "$2" "$work/all"
+}
+
+# without_alignments LIST: users bring none, so CEQE learns with its own and not with the release's.
+without_alignments() {
+    local -n prefixes=$1
+    local i ending
+    for i in "${!prefixes[@]}"; do
+        for ending in src mt pe hter tags source_tags; do
+            [[ ! -e ${prefixes[i]}.$ending ]] || cp "${prefixes[i]}.$ending" "$work/$1-$i.$ending"
+        done
+        prefixes[i]=$work/$1-$i
+    done
 }
 
 for pair in "${pairs[@]}"; do

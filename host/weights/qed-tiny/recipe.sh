@@ -5,17 +5,6 @@ data=$1
 # shellcheck source=host/weights/mlqe-pe.sh
 source "$(dirname "$0")/../mlqe-pe.sh"
 
-# Users bring no alignments, so it learns with its own and not with those of the release.
-without_alignments() {
-    local -n prefixes=$1
-    local i ending
-    for i in "${!prefixes[@]}"; do
-        for ending in src mt pe hter tags source_tags; do
-            [[ ! -e ${prefixes[i]}.$ending ]] || cp "${prefixes[i]}.$ending" "$work/$1-$i.$ending"
-        done
-        prefixes[i]=$work/$1-$i
-    done
-}
 without_alignments train
 without_alignments dev
 
