@@ -7,15 +7,15 @@ import sys
 WIDTH, HEIGHT, MARGIN, PEARSON_STEP = 420, 240, 60, 0.05
 
 
-def main():
+def main() -> None:
     points = [tuple(map(float, line.split())) for line in sys.stdin.readlines()[1:]]
     low = math.floor(min(pearson for _, pearson in points) / PEARSON_STEP)
     high = math.floor(max(pearson for _, pearson in points) / PEARSON_STEP) + 1
 
-    def place(share, pearson):
+    def place(share: float, pearson: float) -> tuple[int, int]:
         return round(WIDTH * share), round(HEIGHT * (high - pearson / PEARSON_STEP) / (high - low))
 
-    def label(x, y, text, anchor="middle"):
+    def label(x: int, y: int, text: str, anchor: str = "middle") -> None:
         print(f"<text x='{x}' y='{y}' text-anchor='{anchor}'>{text}</text>")
 
     print(

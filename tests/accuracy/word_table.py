@@ -7,20 +7,21 @@ word_table.py DEV TRAIN...
 import math
 import sys
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 # A word's share of BAD is drawn towards the overall one, as if by so many more sightings.
 PRIORS = (1, 2, 5, 10, 20, 50)
 
 
-def tagged_words(prefix):
+def tagged_words(prefix: str) -> Iterator[tuple[str, bool]]:
     lines = [Path(f"{prefix}.{end}").read_text("utf-8").splitlines() for end in ("mt", "tags")]
     for words, tags in zip(*lines, strict=True):
         for word, tag in zip(words.lower().split(), tags.split()[1::2], strict=True):
             yield word, tag == "BAD"
 
 
-def best_mcc(scored):
+def best_mcc(scored: Iterable[tuple[float, bool]]) -> float:
     """At the best threshold, as qed chooses its own."""
     scored = sorted(scored, reverse=True)
     total, bad = len(scored), sum(is_bad for _, is_bad in scored)
@@ -33,14 +34,16 @@ def best_mcc(scored):
     return best
 
 
-def main(dev, *train):
+def main(dev: str, *train: str) -> None:
     words = [each for prefix in train for each in tagged_words(prefix)]
     seen = Counter(word for word, _ in words)
     bad = Counter(word for word, is_bad in words if is_bad)
     overall = bad.total() / seen.total()
     tested = list(tagged_words(dev))
     best = max(
-        best_mcc(((bad[word] + prior * overall) / (seen[word] + prior), tag) for word, tag in tested)
+        best_mcc(
+            ((bad[word] + prior * overall) / (seen[word] + prior), tag) for word, tag in tested
+        )
         for prior in PRIORS
     )
     print(f"{best:.3f}")

@@ -56,22 +56,27 @@ static void find_codes(qed_key_table table, uint64_t *const stems[QED_SIDES],
         }
 }
 
+static float probability_in(const qed_dictionary *dictionary, uint16_t codes, int side)
+{
+    return dictionary->probabilities[(uint8_t)(codes >> 8 * side)];
+}
+
 static void choose_for_side(const qed_dictionary *dictionary, const uint16_t *codes,
                             const int counts[QED_SIDES], int side, qed_choice *choices)
 {
     const size_t strides[QED_SIDES] = {(size_t)counts[QED_TARGET_SIDE] + 1, 1};
     const size_t step = strides[!side];
-    const int shift = 8 * side;
     qed_diagonal prior;
     qed_diagonal_init(&prior, dictionary->exp, counts[side], counts[!side]);
     for (int chooser = 1; chooser <= prior.choosers; chooser++) {
         const uint16_t *own = codes + chooser * strides[side];
         float weights[QED_LONGEST_ALIGNED + 1];
-        for (int i = 0; i <= prior.candidates; i++)
-            weights[i] = dictionary->probabilities[(uint8_t)(own[i * step] >> shift)];
+        weights[0] = probability_in(dictionary, own[0], side); // given the empty word
+        for (int i = 1; i <= prior.candidates; i++)
+            weights[i] = probability_in(dictionary, own[i * step], side);
         const int best = qed_best_candidate(&prior, chooser, weights);
-        choices[chooser - 1] = (qed_choice){
-            best - 1, best ? dictionary->probabilities[(uint8_t)(own[best * step] >> shift)] : 0};
+        choices[chooser - 1] =
+            (qed_choice){best - 1, best ? probability_in(dictionary, own[best * step], side) : 0};
     }
 }
 
