@@ -1,4 +1,4 @@
-# The cross build, a project of its own, for all boards at once:
+# The cross build of `./run build firmware`, a project of its own, for all boards at once:
 #   cmake -S firmware/boards -B build/firmware -G Ninja && ninja -C build/firmware
 cmake_minimum_required(VERSION 3.20)
 set(CMAKE_TOOLCHAIN_FILE ${CMAKE_CURRENT_LIST_DIR}/toolchain.cmake)
@@ -37,10 +37,40 @@ function(add_board board megahertz)
   set(boards ${boards} ${board} PARENT_SCOPE)
 endfunction()
 
-add_board(stm32f405 168 -mcpu=cortex-m4 -mfpu=fpv4-sp-d16)
-add_board(mps2-an386 25 -mcpu=cortex-m4 -mfpu=fpv4-sp-d16)
+set(cortex_m4 -mcpu=cortex-m4 -mfpu=fpv4-sp-d16)
+add_board(stm32f405 168 ${cortex_m4})
+add_board(mps2-an386 25 ${cortex_m4})
 add_board(mps3-an547 32 -mcpu=cortex-m55)
+
+# The core gains nothing from Helium, so one build serves all boards.
+include(libraries.cmake)
+include(${root}/firmware/core/sources.cmake)
+add_library(core STATIC ${core_sources})
+target_include_directories(core SYSTEM PUBLIC ${core_generated})
+target_link_libraries(core PUBLIC libraries)
+foreach(target core libraries)
+  target_compile_options(${target} PRIVATE -mthumb -mfloat-abi=hard ${cortex_m4} -ffreestanding)
+endforeach()
+
+# Makes NAME-BOARD.elf from the core and these drivers.
+function(add_firmware name board)
+  set(common ${PROJECT_SOURCE_DIR}/cortex-m)
+  add_executable(${name}-${board} ${common}/board.c ${common}/serial.c ${ARGN})
+  target_link_libraries(${name}-${board} PRIVATE core ${board})
+endfunction()
+
+add_firmware(qed stm32f405 stm32f405/peripherals.c stm32f405/flash.c)
+add_firmware(qed mps2-an386 mps2-an386/map.c mps/peripherals.c mps/ram_flash.c)
+add_firmware(qed mps3-an547 mps3-an547/map.c mps/peripherals.c mps/ram_flash.c)
+
+add_custom_target(sizes ALL)
+foreach(board ${boards})
+  add_dependencies(sizes qed-${board})
+  add_custom_command(TARGET sizes POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -Dfirmware=$<TARGET_FILE:qed-${board}> -P ${PROJECT_SOURCE_DIR}/sizes.cmake)
+endforeach()
 
 if(QED_TESTS)
   add_subdirectory(${root}/tests/firmware/bare tests)
+  add_subdirectory(${root}/tests/firmware/rigged rigged)
 endif()

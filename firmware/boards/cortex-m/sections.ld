@@ -41,6 +41,6 @@ SECTIONS {
 
     .slots (NOLOAD) : {
         qed_slots = .;
-        . += 2 * 384K;
-    } >SLOTS
+        . += 2 * 384K + 32; /* and the owner's key */
+    } >STORAGE
 }
