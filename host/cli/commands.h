@@ -9,6 +9,7 @@ qed_command qed_command_serve;
 qed_command qed_command_worker;
 qed_command qed_command_status;
 qed_command qed_command_keygen;
+qed_command qed_command_chip;
 
 qed_command qed_command_eval;
 qed_command qed_command_label;

@@ -17,7 +17,8 @@ static const struct {
     {"serve", qed_command_serve, "serve models to many clients, on many devices"},
     {"worker", qed_command_worker, "lend devices to a daemon"},
     {"status", qed_command_status, "show a daemon's plan and workers"},
-    {"keygen", qed_command_keygen, "make keys for a daemon, a worker or a client"},
+    {"keygen", qed_command_keygen, "make keys for a daemon, a worker, a client or a chip"},
+    {"chip", qed_command_chip, "score through a microcontroller, or update it"},
 
     {"eval", qed_command_eval, "measure predictions against gold labels"},
     {"label", qed_command_label, "compute training labels from post-edits"},
@@ -52,10 +53,10 @@ static int run_command(qed_command *run, int argc, char **argv)
     qed_console_clear();
     if (done)
         return EXIT_DONE;
-    (void)fprintf(stderr, "%s: %s\n", name, error->message);
+    (void)fprintf(stderr, "%s: %s\n", g_get_prgname(), error->message);
     if (!g_error_matches(error, QED_ERROR, QED_ERROR_USAGE))
         return EXIT_FAILED;
-    (void)fprintf(stderr, "Try '%s --help'.\n", name);
+    (void)fprintf(stderr, "Try '%s --help'.\n", g_get_prgname());
     return EXIT_WRONG_CALL;
 }
 

@@ -12,6 +12,7 @@ struct qed_scoring {
     qed_scorer *local;
     qed_team *team;
     qed_remote_scorer *remote;
+    qed_chip_scorer *chip;
 };
 
 void qed_scoring_options_clear(qed_scoring_options *options)
@@ -106,15 +107,32 @@ static bool start(qed_scoring *scoring, qed_scoring_options *options, qed_scorer
            (scoring->remote = qed_remote_scorer_new(&remote, error));
 }
 
+static qed_chip_scorer *start_chip(const qed_scoring_options *options, qed_scorer_options job)
+{
+    return qed_chip_scorer_new(&(qed_chip_scorer_options){
+        .client = options->chip,
+        .offload = options->offload,
+        .pair = job.pair,
+        .pretokenized = job.pretokenized,
+        .flag_failures = options->input->flag_bad_rows,
+        .deliver = job.deliver,
+        .context = job.context,
+        .observer = qed_console(),
+    });
+}
+
 qed_scoring *qed_scoring_start(qed_scoring_options *options, qed_scorer_options job, GError **error)
 {
     g_autoptr(qed_scoring) scoring = g_new0(qed_scoring, 1);
-    return start(scoring, options, job, error) ? g_steal_pointer(&scoring) : NULL;
+    if (options->chip)
+        scoring->chip = start_chip(options, job);
+    return scoring->chip || start(scoring, options, job, error) ? g_steal_pointer(&scoring) : NULL;
 }
 
 void qed_scoring_free(qed_scoring *scoring)
 {
     qed_remote_scorer_free(scoring->remote);
+    qed_chip_scorer_free(scoring->chip);
     qed_team_free(scoring->team);
     qed_scorer_free(scoring->local);
     if (scoring->models)
@@ -124,8 +142,9 @@ void qed_scoring_free(qed_scoring *scoring)
 
 const char *qed_scoring_name(const qed_scoring *scoring)
 {
-    return scoring->local ? qed_scorer_name(scoring->local)
-                          : qed_remote_scorer_name(scoring->remote);
+    return scoring->local  ? qed_scorer_name(scoring->local)
+           : scoring->chip ? qed_chip_scorer_name(scoring->chip)
+                           : qed_remote_scorer_name(scoring->remote);
 }
 
 char *qed_scoring_fingerprint(const qed_scoring *scoring)
@@ -148,12 +167,13 @@ char *qed_scoring_precision(const qed_scoring *scoring)
 
 bool qed_scoring_add(qed_scoring *scoring, qed_segment *segment, GError **error)
 {
-    return scoring->local ? qed_scorer_add(scoring->local, segment, error)
-                          : qed_remote_scorer_add(scoring->remote, segment, error);
+    return scoring->local  ? qed_scorer_add(scoring->local, segment, error)
+           : scoring->chip ? qed_chip_scorer_add(scoring->chip, segment, error)
+                           : qed_remote_scorer_add(scoring->remote, segment, error);
 }
 
 bool qed_scoring_flush(qed_scoring *scoring, GError **error)
 {
     return scoring->local ? qed_scorer_flush(scoring->local, error)
-                          : qed_remote_scorer_flush(scoring->remote, error);
+                          : scoring->chip || qed_remote_scorer_flush(scoring->remote, error);
 }

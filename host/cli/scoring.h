@@ -1,9 +1,10 @@
-// Who does the work of `qed score`: one device, several in this process, or a daemon.
+// Who does the work of `qed score`: one device, several in this process, a daemon or a chip.
 #pragma once
 
 #include "host/cli/compute.h"
 #include "host/cli/service.h"
 #include "host/formats/reader.h"
+#include "host/serial/chip_scorer.h"
 
 typedef struct {
     char **models; // may be NULL
@@ -13,7 +14,9 @@ typedef struct {
     qed_key_options keys;
     double wait;
     const qed_input *input;
-    bool one_version; // as in qed_remote_options
+    bool one_version;      // as in qed_remote_options
+    qed_chip_client *chip; // if set, only `offload` and `input` count beside it
+    const Qed__Offload *offload;
 } qed_scoring_options;
 
 void qed_scoring_options_clear(qed_scoring_options *options);
@@ -27,7 +30,7 @@ void qed_scoring_free(qed_scoring *scoring);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_scoring, qed_scoring_free)
 
 const char *qed_scoring_name(const qed_scoring *scoring);
-// These two are the same for the same models, whoever does the work.
+// These two are the same for the same models, whoever does the work. They are not for a chip.
 char *qed_scoring_fingerprint(const qed_scoring *scoring);
 char *qed_scoring_precision(const qed_scoring *scoring);
 bool qed_scoring_add(qed_scoring *scoring, qed_segment *segment, GError **error);

@@ -4,6 +4,7 @@
 #include "host/daemon/daemon.h"
 #include "host/http/server.h"
 #include "host/models/model.h"
+#include "host/serial/gateway.h"
 
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@
 #define SECONDS G_OPTION_ARG_DOUBLE
 
 enum { MOST_OWN_WORKERS = 256, ONE_FOR_EACH_DEVICE = -1 };
+enum { RESET_SECONDS = 120, LEAST_RESET_SECONDS = 3, MOST_RESET_SECONDS = 24 * 60 * 60 };
 
 static const qed_usage usage = {
     .summary =
@@ -22,15 +24,18 @@ static const qed_usage usage = {
         "Examples:\n"
         "  qed serve & qed score pairs.tsv --server local\n"
         "  qed serve -m qed-base -m mine --http 127.0.0.1:7780\n"
+        "  qed serve --serial /dev/ttyUSB0\n"
         "  qed serve --listen 'tcp://*:7700' --listen-workers 'tcp://*:7701' --key daemon.key \\\n"
         "      --allow-clients clients.list --allow-workers workers.list\n",
 };
 
 typedef struct {
-    char **models, **listen;
+    char **models, **listen, **serial;
     char *listen_workers, *partition, *key, *clients, *workers;
     char *http, *token, *certificate, *tls_key;
     int worker_count, queue;
+    double reset_after;
+    const GPtrArray *gateways;
     qed_compute_options compute;
     qed_daemon_options daemon;
     qed_http_options web;
@@ -41,6 +46,7 @@ static void settings_clear(settings *s)
 {
     g_strfreev(s->models);
     g_strfreev(s->listen);
+    g_strfreev(s->serial);
     char *texts[] = {s->listen_workers, s->partition, s->key,         s->clients, s->workers,
                      s->http,           s->token,     s->certificate, s->tls_key};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
@@ -70,6 +76,10 @@ static bool parse(settings *s, int argc, char **argv, GError **error)
         {"http-token", 0, 0, FILENAME, &s->token, "Holds the token that HTTP clients need", "FILE"},
         {"tls-cert", 0, 0, FILENAME, &s->certificate, "The certificate for HTTPS, in PEM", "FILE"},
         {"tls-key", 0, 0, FILENAME, &s->tls_key, "Its private key", "FILE"},
+        {"serial", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &s->serial,
+         "Be the host of the chip on this serial port", "DEVICE"},
+        {"reset-after", 0, 0, SECONDS, &s->reset_after,
+         "A chip resets this machine after so long a silence (default: 120; 0: never)", "SECONDS"},
         {"queue", 0, 0, G_OPTION_ARG_INT, &s->queue,
          "Answer 'busy' beyond this many segments (default: 65536)", "N"},
         {"wait", 0, 0, SECONDS, &d->patience,
@@ -137,6 +147,35 @@ static bool settle_http(settings *s, GError **error)
     return qed_parse_address(s->http, &s->web.address, error) && qed_check_http(&s->web, error);
 }
 
+static bool check_reset(double seconds, GError **error)
+{
+    return seconds == 0 || (seconds >= LEAST_RESET_SECONDS && seconds <= MOST_RESET_SECONDS) ||
+           qed_fail(error, QED_ERROR_USAGE, "--reset-after takes 0, or from %d to %d seconds",
+                    LEAST_RESET_SECONDS, MOST_RESET_SECONDS);
+}
+
+static GPtrArray *start_gateways(const settings *s, const qed_address *daemon, GError **error)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)qed_gateway_free);
+    for (char **path = s->serial; path && *path; path++) {
+        const qed_gateway_options options = {*path, daemon, s->reset_after, qed_log()};
+        qed_gateway *gateway = qed_gateway_start(&options, error);
+        if (!gateway)
+            return NULL;
+        g_ptr_array_add(all, gateway);
+    }
+    return g_steal_pointer(&all);
+}
+
+static json_t *describe_chips(void *context)
+{
+    const GPtrArray *gateways = ((const settings *)context)->gateways;
+    json_t *chips = json_array();
+    for (unsigned i = 0; i < gateways->len; i++)
+        json_array_append_new(chips, qed_gateway_describe(gateways->pdata[i]));
+    return chips;
+}
+
 static void on_event(void *context, qed_daemon_event event)
 {
     settings *s = context;
@@ -168,6 +207,7 @@ static void complete_options(settings *s, const qed_own_workers *own)
     d->queue_segments = s->queue;
     d->observer = qed_log();
     d->on_event = on_event;
+    d->describe_chips = describe_chips;
     d->context = s;
 }
 
@@ -192,9 +232,12 @@ static void reload(void *daemon)
 
 bool qed_command_serve(int argc, char **argv, GError **error)
 {
-    g_auto(settings) s = {.daemon = qed_daemon_defaults(), .worker_count = ONE_FOR_EACH_DEVICE};
+    g_auto(settings) s = {.daemon = qed_daemon_defaults(),
+                          .worker_count = ONE_FOR_EACH_DEVICE,
+                          .reset_after = RESET_SECONDS};
     s.queue = (int)s.daemon.queue_segments;
-    if (!parse(&s, argc, argv, error) || !settle_http(&s, error) || !settle_addresses(&s, error))
+    if (!parse(&s, argc, argv, error) || !check_reset(s.reset_after, error) ||
+        !settle_http(&s, error) || !settle_addresses(&s, error))
         return false;
     qed_become_service();
     g_auto(qed_own_workers) own = {0};
@@ -207,6 +250,9 @@ bool qed_command_serve(int argc, char **argv, GError **error)
     const qed_listeners *listeners = qed_daemon_listeners(daemon);
     g_autoptr(qed_http) http = s.http ? qed_http_start(&s.web, &listeners->inside, error) : NULL;
     if (s.http && !http)
+        return false;
+    g_autoptr(GPtrArray) gateways = start_gateways(&s, &listeners->inside, error);
+    if (!(s.gateways = gateways))
         return false;
     log_addresses(&listeners->bound, http);
     g_autoptr(qed_signals) signals = qed_signals_listen(stop, reload, daemon);

@@ -1,3 +1,5 @@
+#include "host/cli/status.h"
+
 #include "host/cli/commands.h"
 #include "host/cli/service.h"
 #include "host/client/client.h"
@@ -5,7 +7,7 @@
 #include <stdio.h>
 
 static const qed_usage usage = {
-    .summary = "Shows a daemon's models, where their layers run, its workers and its counts.",
+    .summary = "Shows a daemon's models, where their layers run, its workers, chips and counts.",
     .examples =
         "Examples:\n"
         "  qed status\n"
@@ -87,12 +89,41 @@ static void print_counts(const char *title, json_t *counts)
     }
 }
 
+void qed_print_chip(const json_t *chip)
+{
+    g_autofree char *cause = g_strdelimit(g_strdup(text_in(chip, "last_reset")), "_", ' ');
+    printf("  %s, up for %.0f s, last reset: %s\n", text_in(chip, "board"),
+           number_in(chip, "uptime_seconds"), cause);
+    if (*text_in(chip, "model"))
+        printf("  model %s in slot %s, generation %.0f\n", text_in(chip, "model"),
+               text_in(chip, "slot"), number_in(chip, "generation"));
+    else
+        printf("  no model that works\n");
+    printf("  host %s; at most %.0f bytes of stack\n", text_in(chip, "host"),
+           number_in(chip, "stack_bytes"));
+    print_counts("", json_object_get(chip, "counts"));
+}
+
+static void print_port(const json_t *chip, G_GNUC_UNUSED size_t index)
+{
+    printf("\nchip at %s: %s\n", text_in(chip, "device"), text_in(chip, "state"));
+    if (json_object_get(chip, "counts"))
+        qed_print_chip(chip);
+}
+
+void qed_print_json(const json_t *status)
+{
+    if (json_dumpf(status, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9)) == 0)
+        putchar('\n');
+}
+
 static void print_status(const json_t *status)
 {
     printf("qed %s, %s, up for %.0f s\n", text_in(status, "qed"), text_in(status, "state"),
            number_in(status, "uptime_seconds"));
     print_each(status, "models", print_model);
     print_each(status, "workers", print_worker);
+    print_each(status, "chips", print_port);
     print_counts("\nwaiting\n", json_object_get(status, "queue"));
     print_counts("\nso far\n", json_object_get(status, "counts"));
     print_counts("\nrefused\n", json_object_get(status, "refusals"));
@@ -123,9 +154,6 @@ bool qed_command_status(int argc, char **argv, GError **error)
     g_autoptr(json_t) status = client ? qed_client_status(client, error) : NULL;
     if (!status)
         return false;
-    if (as_json && json_dumpf(status, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9)) == 0)
-        putchar('\n');
-    if (!as_json)
-        print_status(status);
+    (as_json ? qed_print_json : print_status)(status);
     return true;
 }

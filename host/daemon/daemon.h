@@ -5,6 +5,7 @@
 #pragma once
 
 #include "device/ops/backend.h"
+#include "host/base/json.h"
 #include "host/daemon/listeners.h"
 
 typedef enum {
@@ -35,6 +36,7 @@ typedef struct {
 
     const qed_observer *observer;
     void (*on_event)(void *context, qed_daemon_event event); // may be NULL
+    json_t *(*describe_chips)(void *context);                // a list for the status; may be NULL
     void *context;
 } qed_daemon_options;
 

@@ -128,6 +128,11 @@ static json_t *describe_limits(const qed_daemon *daemon)
                      QED_QUEUE_BYTES);
 }
 
+static json_t *describe_chips(const qed_daemon_options *options)
+{
+    return options->describe_chips ? options->describe_chips(options->context) : json_array();
+}
+
 json_t *qed_daemon_status(const qed_daemon *daemon)
 {
     json_t *models = json_array(), *workers = json_array();
@@ -141,8 +146,8 @@ json_t *qed_daemon_status(const qed_daemon *daemon)
         json_array_append_new(workers, describe_hand(daemon->hands->pdata[i]));
     const qed_tally *tally = &daemon->tally;
     return json_pack(
-        "{s:s, s:i, s:s, s:f, s:f, s:o, s:o, s:o, s:o, s:{s:I, s:I, s:I}, s:o, s:o, s:o}", "qed",
-        QED_VERSION, "protocol", QED_PROTOCOL_VERSION, "state",
+        "{s:s, s:i, s:s, s:f, s:f, s:o, s:o, s:o, s:o, s:{s:I, s:I, s:I}, s:o, s:o, s:o, s:o}",
+        "qed", QED_VERSION, "protocol", QED_PROTOCOL_VERSION, "state",
         daemon->draining ? "stopping"
         : ready          ? "ready"
                          : "waiting",
@@ -152,5 +157,5 @@ json_t *qed_daemon_status(const qed_daemon *daemon)
         models, "workers", workers, "queue", "requests", (json_int_t)daemon->open_requests,
         "segments", (json_int_t)daemon->open_segments, "bytes", (json_int_t)daemon->open_bytes,
         "counts", describe_counts(tally), "refusals", describe_refusals(tally), "latency",
-        describe_latency(tally));
+        describe_latency(tally), "chips", describe_chips(&daemon->options));
 }

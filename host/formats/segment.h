@@ -18,6 +18,10 @@ typedef enum {
     QED_FLAG_LONG = 1 << 3,
     QED_FLAG_UNTRAINED_PAIR = 1 << 4,
     QED_FLAG_BAD_INPUT = 1 << 5, // the segment has a `problem`: no words, no gaps and no score
+    // Who answered, of a chip and its host.
+    QED_FLAG_BY_CHIP = 1 << 6,
+    QED_FLAG_BY_HOST = 1 << 7,
+    QED_FLAG_HOST_AWAY = 1 << 8,
 } qed_flag;
 
 typedef enum { QED_MT_WORDS, QED_GAPS, QED_SRC_WORDS, QED_TAG_KINDS } qed_tag_kind;

@@ -1,25 +1,32 @@
 // The daemon's status in Prometheus's text format. Every count and every figure of the queue
 // appears by its name.
 #include "host/http/pages.h"
+#include "proto/chip.pb-c.h"
 
 static void put_type(GString *out, const char *name, const char *type)
 {
     g_string_append_printf(out, "# TYPE qed_%s %s\n", name, type);
 }
 
-// The status holds no control characters.
-static void put_sample(GString *out, const char *name, const char *label, const char *text,
-                       double value)
+// `labels` holds names and texts in turn, and then NULL. The status has no control characters.
+static void put_labelled(GString *out, const char *name, const char *const *labels, double value)
 {
     g_string_append_printf(out, "qed_%s", name);
-    if (label) {
-        g_autoptr(GString) escaped = g_string_new(text);
+    for (const char *const *label = labels; *label; label += 2) {
+        g_autoptr(GString) escaped = g_string_new(label[1]);
         g_string_replace(escaped, "\\", "\\\\", 0);
         g_string_replace(escaped, "\"", "\\\"", 0);
-        g_string_append_printf(out, "{%s=\"%s\"}", label, escaped->str);
+        g_string_append_printf(out, "%s%s=\"%s\"%s", label == labels ? "{" : ",", label[0],
+                               escaped->str, label[2] ? "" : "}");
     }
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
     g_string_append_printf(out, " %s\n", g_ascii_formatd(digits, sizeof digits, "%.15g", value));
+}
+
+static void put_sample(GString *out, const char *name, const char *label, const char *text,
+                       double value)
+{
+    put_labelled(out, name, (const char *[]){label, text, NULL}, value);
 }
 
 static void put_single(GString *out, const char *name, const char *type, const json_t *value)
@@ -91,6 +98,45 @@ static void put_models(GString *out, const json_t *models)
     }
 }
 
+// A number of each chip that has it, in its `part` or else in itself.
+static void put_chip_numbers(GString *out, const json_t *chips, const char *part, const char *key)
+{
+    g_autofree char *name = g_strconcat("chip_", key, part ? "_total" : "", NULL);
+    put_type(out, name, part ? "counter" : "gauge");
+    for (size_t i = 0; i < json_array_size(chips); i++) {
+        const json_t *chip = json_array_get(chips, i);
+        const json_t *value = json_object_get(part ? json_object_get(chip, part) : chip, key);
+        if (value)
+            put_sample(out, name, "device", text_in(chip, "device"), json_number_value(value));
+    }
+}
+
+static void put_chip_texts(GString *out, const json_t *chips, const char *key, const char *label)
+{
+    g_autofree char *name = g_strconcat("chip_", key, NULL);
+    put_type(out, name, "gauge");
+    for (size_t i = 0; i < json_array_size(chips); i++) {
+        const json_t *chip = json_array_get(chips, i);
+        const char *labels[] = {"device", text_in(chip, "device"), label, text_in(chip, key), NULL};
+        if (text_in(chip, key))
+            put_labelled(out, name, labels, 1);
+    }
+}
+
+static void put_chips(GString *out, const json_t *chips)
+{
+    if (json_array_size(chips) == 0)
+        return;
+    put_chip_texts(out, chips, "state", "state");
+    put_chip_texts(out, chips, "model", "model");
+    put_chip_texts(out, chips, "last_reset", "cause");
+    put_chip_numbers(out, chips, NULL, "generation");
+    put_chip_numbers(out, chips, NULL, "uptime_seconds");
+    put_chip_numbers(out, chips, NULL, "stack_bytes");
+    for (unsigned i = 0; i < qed__chip_counts__descriptor.n_fields; i++)
+        put_chip_numbers(out, chips, "counts", qed__chip_counts__descriptor.fields[i].name);
+}
+
 bool qed_page_metrics(qed_exchange *exchange, GError **error)
 {
     g_autoptr(json_t) status = qed_exchange_status(exchange, error);
@@ -105,5 +151,6 @@ bool qed_page_metrics(qed_exchange *exchange, GError **error)
     put_latency(out, json_object_get(status, "latency"));
     put_workers(out, json_object_get(status, "workers"));
     put_models(out, json_object_get(status, "models"));
+    put_chips(out, json_object_get(status, "chips"));
     return true;
 }

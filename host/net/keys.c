@@ -25,21 +25,30 @@ static bool write_line(const char *path, const char *line, int mode, GError **er
         path, line, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, mode, error);
 }
 
+static bool check_absent(const char *path, GError **error)
+{
+    return !g_file_test(path, G_FILE_TEST_EXISTS) ||
+           qed_fail(error, QED_ERROR_INPUT, "will not replace %s", path);
+}
+
+bool qed_write_secret_file(const char *path, const char *text, GError **error)
+{
+    return check_absent(path, error) && write_line(path, text, 0600, error);
+}
+
 bool qed_make_keys(const char *prefix, GError **error)
 {
     g_autofree char *secret_path = g_strconcat(prefix, ".key", NULL);
     g_autofree char *public_path = g_strconcat(prefix, ".pub", NULL);
-    const char *paths[] = {secret_path, public_path};
-    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
-        if (g_file_test(paths[i], G_FILE_TEST_EXISTS))
-            return qed_fail(error, QED_ERROR_INPUT, "will not replace %s", paths[i]);
+    if (!check_absent(secret_path, error) || !check_absent(public_path, error))
+        return false;
     qed_keys keys;
     if (zmq_curve_keypair(keys.public.text, keys.secret.text) != 0)
         return qed_fail(error, QED_ERROR_SYSTEM, "this ZeroMQ was built without CURVE");
     g_autofree char *name = g_strdelimit(g_path_get_basename(prefix), "\r\n", ' ');
     g_autofree char *secret = g_strconcat(SECRET_MARK, keys.secret.text, "\n", NULL);
     g_autofree char *public = g_strconcat(keys.public.text, " ", name, "\n", NULL);
-    return write_line(secret_path, secret, 0600, error) &&
+    return qed_write_secret_file(secret_path, secret, error) &&
            write_line(public_path, public, 0644, error);
 }
 

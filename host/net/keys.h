@@ -16,6 +16,8 @@ typedef struct {
 // Writes PREFIX.key and PREFIX.pub. Neither may exist.
 bool qed_make_keys(const char *prefix, GError **error);
 
+// For its owner alone. It may not exist.
+bool qed_write_secret_file(const char *path, const char *text, GError **error);
 // Refuses a file that every user can read.
 char *qed_read_secret_file(const char *path, GError **error);
 // Either path may be NULL. They are the same for a daemon's own workers, which use its key.

@@ -52,6 +52,9 @@ void qed_put_flags(GString *out, const qed_result *result, const char *quote, co
         {QED_FLAG_LONG, "long"},
         {QED_FLAG_UNTRAINED_PAIR, "untrained_pair"},
         {QED_FLAG_BAD_INPUT, "bad_input"},
+        {QED_FLAG_BY_CHIP, "by_chip"},
+        {QED_FLAG_BY_HOST, "by_host"},
+        {QED_FLAG_HOST_AWAY, "host_away"},
     };
     const unsigned flags = qed_is_scored(result) ? result->flags : QED_FLAG_BAD_INPUT;
     const char *before = "";
