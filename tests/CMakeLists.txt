@@ -29,9 +29,10 @@ add_library(hanging_device MODULE e2e/preload/hanging_device.c)
 target_compile_definitions(hanging_device PRIVATE CL_TARGET_OPENCL_VERSION=120)
 add_dependencies(test_serve hanging_device)
 
-# The programs that reference/check_*.py and daemon/benchmark.sh drive, and the suites that need MPI
-# or Slurm.
-file(GLOB driver_sources CONFIGURE_DEPENDS reference/print_*.c daemon/*.c mpi/*.c slurm/*.c)
+# The programs that reference/check_*.py and daemon/benchmark.sh drive, and the suites that need MPI,
+# Slurm or QEMU.
+file(GLOB driver_sources CONFIGURE_DEPENDS reference/print_*.c daemon/*.c mpi/*.c slurm/*.c
+     firmware/emulated_*.c)
 foreach(source ${driver_sources})
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})
@@ -42,3 +43,16 @@ endforeach()
 add_library(killing_sync MODULE e2e/preload/killing_sync.c)
 add_dependencies(test_shards killing_sync)
 add_dependencies(slurm_jobs killing_sync)
+
+include(appliance/bench.cmake)
+
+# The programs of `./run test firmware`.
+add_library(qed_test_rig STATIC firmware/rig.c firmware/wire.c appliance/fake_image.c)
+target_link_libraries(qed_test_rig PUBLIC qed_test_support)
+add_custom_target(emulated)
+file(GLOB emulated_sources CONFIGURE_DEPENDS firmware/emulated_*.c)
+foreach(source ${emulated_sources})
+  cmake_path(GET source STEM name)
+  target_link_libraries(${name} PRIVATE qed_test_rig)
+  add_dependencies(emulated ${name} qed)
+endforeach()
