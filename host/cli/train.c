@@ -136,8 +136,8 @@ static bool parse(settings *s, int argc, char **argv, GError **error)
          "B"},
         {"hter-weight", 0, 0, REAL, &r->hter_weight, "Of HTER in the loss (5; ceqe 1)", "W"},
         {"eval-every", 0, 0, WHOLE, &r->eval_every, "Steps between evaluations (an epoch)", "N"},
-        {"metric", 0, 0, TEXT, &s->metric, "Of MT words on dev: mcc (default) or f1-mult (ceqe)",
-         "M"},
+        {"metric", 0, 0, TEXT, &s->metric,
+         "Of MT words on dev: mcc (default), f1-mult (ceqe) or pooled-mcc", "M"},
         {"patience", 0, 0, WHOLE, &r->patience, "Stop after N of them without gain (5)", "N"},
         {"dev-pairs", 0, 0, WHOLE, &r->dev_pairs, "The most that they use (4000)", "N"},
         {"seed", 0, 0, WHOLE, &r->seed, "Of weights, order and dropout (1)", "N"},
@@ -234,14 +234,14 @@ static bool leave_parts_out(const char *list, qed_ceqe_design *design, GError **
 static bool parse_choices(settings *s, GError **error)
 {
     qed_recipe *recipe = &s->job.recipe;
-    int pooling = (int)recipe->pooling, by_f1_mult = recipe->by_f1_mult;
+    int pooling = (int)recipe->pooling, metric = (int)recipe->metric;
     const bool known =
         qed_parse_choice("--pool", s->pooling, qed_pooling_names, QED_POOLINGS, &pooling, error) &&
-        qed_parse_choice("--metric", s->metric, (const char *[]){"mcc", "f1-mult"}, 2, &by_f1_mult,
-                         error) &&
+        qed_parse_choice("--metric", s->metric, (const char *[]){"mcc", "f1-mult", "pooled-mcc"},
+                         QED_WORD_METRICS, &metric, error) &&
         leave_parts_out(s->without, &recipe->design, error);
     recipe->pooling = (qed_pooling)pooling;
-    recipe->by_f1_mult = by_f1_mult;
+    recipe->metric = (qed_word_metric)metric;
     return known;
 }
 

@@ -121,7 +121,7 @@ static float threshold_between(float below, float above)
     return middle > below ? middle : above;
 }
 
-static double pooled_mcc(qed_confusion sum, const qed_confusion *more)
+double qed_pooled_mcc(qed_confusion sum, const qed_confusion *more)
 {
     for (int gold = 0; gold < 2; gold++)
         for (int predicted = 0; predicted < 2; predicted++)
@@ -144,7 +144,8 @@ float qed_best_threshold(qed_tag_metric *metric, const float *p_bad, const uint8
         uint64_t *row = confusion.count[gold[sorted[i].index] != 0];
         row[1]--;
         row[0]++;
-        const double score = metric(&confusion) + (pool ? pooled_mcc(confusion, pool) : 0);
+        const double score =
+            (metric ? metric(&confusion) : 0) + (pool ? qed_pooled_mcc(confusion, pool) : 0);
         if (sorted[i].value < sorted[i + 1].value && score > best) {
             best = score;
             threshold = threshold_between(sorted[i].value, sorted[i + 1].value);

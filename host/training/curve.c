@@ -12,21 +12,22 @@ static const char *const colours[] = {"#0072b2", "#009e73", "#cc79a7", "#d55e00"
 
 struct qed_curves {
     char *path;
-    bool by_f1_mult;
+    qed_word_metric metric;
     GPtrArray *names, *stages;
 };
 
-const char *qed_metric_name(bool by_f1_mult, int output)
+const char *qed_metric_name(qed_word_metric metric, int output)
 {
-    static const char *const names[QED_OUTPUTS] = {"words MCC", "gaps MCC", "source MCC",
-                                                   "Pearson"};
-    return by_f1_mult && output == QED_MT_WORDS ? "words F1-mult" : names[output];
+    static const char *const of_words[QED_WORD_METRICS] = {"words MCC", "words F1-mult",
+                                                           "pooled MCC"};
+    static const char *const of_others[QED_OUTPUTS] = {NULL, "gaps MCC", "source MCC", "Pearson"};
+    return output == QED_MT_WORDS ? of_words[metric] : of_others[output];
 }
 
-qed_curves *qed_curves_new(const char *path, bool by_f1_mult)
+qed_curves *qed_curves_new(const char *path, qed_word_metric metric)
 {
     qed_curves *curves = g_new(qed_curves, 1);
-    *curves = (qed_curves){g_strdup(path), by_f1_mult, g_ptr_array_new_with_free_func(g_free),
+    *curves = (qed_curves){g_strdup(path), metric, g_ptr_array_new_with_free_func(g_free),
                            g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
     return curves;
 }
@@ -119,9 +120,8 @@ static void draw_cell(GString *svg, const qed_curves *curves, unsigned stage, bo
         (const char *)curves->names->pdata[stage], is_dev ? "dev" : "train");
     draw_axes(svg, a);
     for (int series = first; series < end; series++)
-        draw_series(svg, marks, series,
-                    is_dev ? qed_metric_name(curves->by_f1_mult, series) : "loss", series - first,
-                    a);
+        draw_series(svg, marks, series, is_dev ? qed_metric_name(curves->metric, series) : "loss",
+                    series - first, a);
     g_string_append(svg, "</g>\n");
 }
 

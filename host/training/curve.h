@@ -2,10 +2,11 @@
 #pragma once
 
 #include "host/training/checkpoint.h"
+#include "host/training/recipe.h"
 
 typedef struct qed_curves qed_curves;
 
-qed_curves *qed_curves_new(const char *path, bool by_f1_mult);
+qed_curves *qed_curves_new(const char *path, qed_word_metric metric);
 void qed_curves_free(qed_curves *curves);
 
 // Adds a stage, and returns its empty array of qed_mark to fill. `name` is one of qed's own.
@@ -13,4 +14,4 @@ GArray *qed_curves_begin(qed_curves *curves, const char *name);
 bool qed_curves_write(const qed_curves *curves, GError **error);
 
 // What a qed_mark's metric is called.
-const char *qed_metric_name(bool by_f1_mult, int output);
+const char *qed_metric_name(qed_word_metric metric, int output);

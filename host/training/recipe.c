@@ -50,7 +50,7 @@ qed_recipe qed_default_ceqe_recipe(void)
     recipe.rate = recipe.head_rate = 1.5e-3;
     recipe.dropout = 0.3;
     recipe.hter_weight = 1;
-    recipe.by_f1_mult = true;
+    recipe.metric = QED_BY_F1_MULT;
     recipe.design = (qed_ceqe_design){.embedding = 64,
                                       .affix_rows = 16384,
                                       .pos_embedding = 32,
@@ -158,8 +158,8 @@ char *qed_recipe_describe(const qed_recipe *recipe)
     g_string_printf(text, "tuning %d pooling %d", recipe->tuning, recipe->pooling);
     for (const number *n = numbers; n < numbers + NUMBERS; n++)
         g_string_append_printf(text, " %s %.17g", n->name, n->value);
-    if (recipe->decay > 0 || recipe->by_f1_mult)
-        g_string_append_printf(text, " decay %.17g f1-mult %d", recipe->decay, recipe->by_f1_mult);
+    if (recipe->decay > 0 || recipe->metric != QED_BY_MCC)
+        g_string_append_printf(text, " decay %.17g metric %d", recipe->decay, recipe->metric);
     if (recipe->balance > 0)
         g_string_append_printf(text, " balance %.17g", recipe->balance);
     for (size_t i = 0; recipe->architecture == QED_CEQE && i < QED_CEQE_SETTINGS; i++)

@@ -6,6 +6,9 @@
 // What is trained besides the heads. An encoder's embeddings never are.
 typedef enum { QED_TUNE_NOTHING, QED_TUNE_ADAPTER, QED_TUNE_ALL } qed_tuning;
 
+// How the MT's words are measured on dev: alone, or in one pool with the gaps as at WMT20.
+typedef enum { QED_BY_MCC, QED_BY_F1_MULT, QED_BY_POOLED_MCC, QED_WORD_METRICS } qed_word_metric;
+
 typedef struct {
     qed_architecture architecture;
     qed_tuning tuning;
@@ -26,7 +29,7 @@ typedef struct {
     int patience;   // evaluations without a gain before it stops
     int dev_pairs;  // the most that an evaluation uses
     int seed;
-    bool by_f1_mult; // not MCC, is how the MT's words are measured on dev
+    qed_word_metric metric;
 
     qed_ceqe_design design;
     int vocabulary;    // the most words with embeddings of their own

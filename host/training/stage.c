@@ -135,8 +135,7 @@ static void announce(const run *r, const qed_mark *mark, bool is_best)
     for (int i = 0; i < QED_OUTPUTS; i++) {
         const int output = (QED_HTER + i) % QED_OUTPUTS;
         if (!isnan(mark->metrics[output]))
-            g_string_append_printf(text, ", %s %.3f",
-                                   qed_metric_name(r->recipe->by_f1_mult, output),
+            g_string_append_printf(text, ", %s %.3f", qed_metric_name(r->recipe->metric, output),
                                    mark->metrics[output]);
     }
     qed_report_notice(r->observer, "%s, epoch %.2f: loss %.4f%s, %.2f pairs/s%s", r->stage->name,

@@ -317,7 +317,7 @@ bool qed_train(const qed_training *training, GError **error)
         .job = training,
         .recipe = training->recipe,
         .work_folder = g_build_filename(training->output, "unfinished", NULL),
-        .curves = qed_curves_new(curve_path, training->recipe.by_f1_mult),
+        .curves = qed_curves_new(curve_path, training->recipe.metric),
         .stages = g_ptr_array_new_with_free_func((GDestroyNotify)qed_model_free),
     };
     unsigned first_member = 0;

@@ -47,22 +47,45 @@ static bool all_finite(const answers *a)
     return true;
 }
 
-static void measure(const answers *a, bool by_f1_mult, qed_validation *result)
+// Chooses a kind's threshold, and returns what it gives.
+static qed_confusion decide(const answers *a, int kind, qed_tag_metric *metric,
+                            const qed_confusion *pool, qed_validation *result)
 {
-    qed_confusion confusions[QED_TAG_KINDS] = {0};
-    for (int kind = 0; kind < QED_TAG_KINDS; kind++) {
-        // By their own MCC alone, gaps would be marked so freely as to spoil the MT's tags as a
-        // whole.
-        const qed_confusion *pool = kind == QED_GAPS ? &confusions[QED_MT_WORDS] : NULL;
-        qed_tag_metric *metric = kind == QED_MT_WORDS && by_f1_mult ? qed_f1_mult : qed_mcc;
-        const float *p_bad = &g_array_index(a->predicted[kind], float, 0);
-        const uint8_t *gold = &g_array_index(a->gold[kind], uint8_t, 0);
-        const float threshold = result->thresholds[kind] =
-            qed_best_threshold(metric, p_bad, gold, a->gold[kind]->len, pool);
-        for (unsigned i = 0; i < a->gold[kind]->len; i++)
-            confusions[kind].count[gold[i]][p_bad[i] >= threshold]++;
-        result->metrics[kind] = (float)metric(&confusions[kind]);
-    }
+    const float *p_bad = &g_array_index(a->predicted[kind], float, 0);
+    const uint8_t *gold = &g_array_index(a->gold[kind], uint8_t, 0);
+    result->thresholds[kind] = qed_best_threshold(metric, p_bad, gold, a->gold[kind]->len, pool);
+    qed_confusion confusion = {0};
+    for (unsigned i = 0; i < a->gold[kind]->len; i++)
+        confusion.count[gold[i]][p_bad[i] >= result->thresholds[kind]]++;
+    result->metrics[kind] = (float)(metric ? metric : qed_mcc)(&confusion);
+    return confusion;
+}
+
+// Few gaps are tagged, so the words' threshold is chosen as if none were.
+static void decide_pooled(const answers *a, qed_validation *result)
+{
+    qed_confusion untagged = {0};
+    for (unsigned i = 0; i < a->gold[QED_GAPS]->len; i++)
+        untagged.count[g_array_index(a->gold[QED_GAPS], uint8_t, i)][0]++;
+    const qed_confusion words = decide(a, QED_MT_WORDS, NULL, &untagged, result);
+    const qed_confusion gaps = decide(a, QED_GAPS, NULL, &words, result);
+    result->metrics[QED_MT_WORDS] = (float)qed_pooled_mcc(words, &gaps);
+}
+
+// By their own MCC alone, gaps would be marked so freely as to spoil the MT's tags as a whole.
+static void decide_apart(const answers *a, qed_tag_metric *of_words, qed_validation *result)
+{
+    const qed_confusion words = decide(a, QED_MT_WORDS, of_words, NULL, result);
+    decide(a, QED_GAPS, qed_mcc, &words, result);
+}
+
+static void measure(const answers *a, qed_word_metric metric, qed_validation *result)
+{
+    if (metric == QED_BY_POOLED_MCC)
+        decide_pooled(a, result);
+    else
+        decide_apart(a, metric == QED_BY_F1_MULT ? qed_f1_mult : qed_mcc, result);
+    decide(a, QED_SRC_WORDS, qed_mcc, NULL, result);
     result->metrics[QED_HTER] =
         (float)qed_measure_sentences(&g_array_index(a->gold[QED_HTER], float, 0),
                                      &g_array_index(a->predicted[QED_HTER], float, 0),
@@ -99,6 +122,6 @@ bool qed_validate(qed_network *network, const qed_network_setup *setup, qed_vali
         return qed_fail(error, QED_ERROR_MODEL,
                         "the model's results on dev are not finite; any checkpoint is intact, and "
                         "a lower --rate may help");
-    measure(&a, setup->recipe->by_f1_mult, result);
+    measure(&a, setup->recipe->metric, result);
     return true;
 }

@@ -34,12 +34,23 @@ dev_table() {
         END { if (NR > 1) row("Mean", sums, NR) }'
 }
 
+# Makes the set $work/one, whose MT is the first half of each post-edit.
+drop_halves() {
+    local ending
+    for ending in src pe tags; do cp "$1.$ending" "$work/one.$ending"; done
+    awk '{ NF = int((NF + 1) / 2); print }' "$1.pe" >"$work/one.mt"
+}
+
 # Gathers failures of one kind, made from the post-edits of each set, into the set $work/KIND.
 make_failures() {
     local kind=$1 prefix ending
     for prefix in "${@:2}"; do
-        "$qed" synth --pretokenized -s "$prefix.src" -r "$prefix.pe" --kinds "$kind" \
-            -o "$work/one" 2>/dev/null
+        if [[ $kind == half ]]; then
+            drop_halves "$prefix"
+        else
+            "$qed" synth --pretokenized -s "$prefix.src" -r "$prefix.pe" --kinds "$kind" \
+                -o "$work/one" 2>/dev/null
+        fi
         for ending in src mt pe tags; do
             head -n 100 "$work/one.$ending" >>"$work/$kind.$ending"
         done
@@ -54,7 +65,7 @@ failure_table() {
     local kind
     echo '| Failure | Cases | Noticed |'
     echo '| --- | --- | --- |'
-    for kind in copy unrelated drop number; do
+    for kind in copy unrelated half drop number; do
         make_failures "$kind" "$@"
         score "$work/$kind.src" "$work/$kind.mt" failed
         if [[ $kind == number ]]; then

@@ -78,6 +78,7 @@ static void a_pool_makes_false_alarms_dearer(G_GNUC_UNUSED void **state)
     const qed_confusion pool = {{{20, 0}, {0, 20}}};
     assert_near(qed_best_threshold(qed_mcc, p_bad, gold, 20, NULL), 0.25, 1e-6);
     assert_near(qed_best_threshold(qed_mcc, p_bad, gold, 20, &pool), 0.7, 1e-6);
+    assert_near(qed_best_threshold(NULL, p_bad, gold, 20, &pool), 0.7, 1e-6);
 }
 
 static void threshold_separates_neighbours_or_is_a_half(G_GNUC_UNUSED void **state)
