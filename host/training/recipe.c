@@ -82,7 +82,7 @@ qed_recipe qed_chip_ceqe_recipe(void)
     qed_recipe recipe = qed_default_ceqe_recipe();
     recipe.rate = recipe.head_rate = 3e-3;
     recipe.epochs = 6;
-    recipe.by_f1_mult = false;
+    recipe.metric = QED_BY_MCC;
     recipe.design.embedding = recipe.design.filters = 16;
     recipe.design.units = 32;
     recipe.design.pos_embedding = 0;
