@@ -28,6 +28,7 @@ static void take_byte(qed_appliance *appliance, uint8_t byte, uint32_t now)
     if (event != QED_LINK_NOTHING || !appliance->framed)
         appliance->heard_at = now;
     appliance->framed = true;
+    appliance->last_framed_byte = byte;
     if (event == QED_LINK_MESSAGE)
         appliance->turn = QED_REQUESTED;
     else if (event == QED_LINK_OPENED || !appliance->client.open)
@@ -48,10 +49,15 @@ static bool read_client(qed_appliance *appliance, uint32_t now)
 
 static void hand_to_terminal(qed_appliance *appliance)
 {
+    const bool had_program = appliance->client.open;
     qed_link_close(&appliance->client);
     await_request(appliance);
-    qed_editor_clear(&appliance->terminal.editor);
     appliance->framed = false;
+    if (had_program)
+        qed_editor_clear(&appliance->terminal.editor);
+    else
+        qed_terminal_miss_keys(&appliance->terminal, &appliance->service,
+                               appliance->last_framed_byte);
 }
 
 static void advance_turn(qed_appliance *appliance)

@@ -18,6 +18,7 @@ typedef struct {
     qed_terminal terminal;
     qed_link_end client;
     bool framed;
+    uint8_t last_framed_byte;
     enum { QED_LISTENING, QED_REQUESTED, QED_SERVING, QED_REPLYING } turn;
     uint32_t heard_at;
 } qed_appliance;

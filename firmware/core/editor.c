@@ -14,7 +14,7 @@ static void echo(const char *text)
 void qed_editor_clear(qed_editor *editor)
 {
     editor->size = 0;
-    editor->overflowed = false;
+    editor->fault = NULL;
     editor->escape = QED_PLAIN_KEYS;
 }
 
@@ -41,9 +41,10 @@ static void erase_character(qed_editor *editor)
 
 static void append(qed_editor *editor, uint8_t key)
 {
-    editor->overflowed |= editor->size == QED_TYPED_BYTES;
-    if (editor->overflowed)
+    if (editor->size == QED_TYPED_BYTES) {
+        editor->fault = "refused: a typed line may be 4 KiB\r\n";
         return;
+    }
     editor->text[editor->size++] = (char)key;
     qed_board_write(QED_CLIENT_LINE, &key, 1);
 }

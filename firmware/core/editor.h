@@ -11,7 +11,8 @@ enum { QED_TYPED_BYTES = 4096, QED_LONGEST_ECHO = 8 };
 typedef struct {
     char text[QED_TYPED_BYTES + 1];
     size_t size;
-    bool overflowed, after_return;
+    const char *fault; // why the line is not what was typed, or NULL
+    bool after_return;
     enum { QED_PLAIN_KEYS, QED_AFTER_ESCAPE, QED_IN_SEQUENCE } escape;
 } qed_editor;
 

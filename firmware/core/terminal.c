@@ -102,8 +102,8 @@ void qed_terminal_take(qed_terminal *terminal, qed_service *service, uint8_t key
     const char *line = terminal->editor.text;
     if (!qed_editor_take(&terminal->editor, key))
         return;
-    if (terminal->editor.overflowed)
-        say(terminal, service, "refused: a typed line may be 4 KiB\r\n");
+    if (terminal->editor.fault)
+        say(terminal, service, terminal->editor.fault);
     else if (parse_pair(line, &terminal->segment))
         ask(terminal, service,
             &(qed_ToChip){.which_body = qed_ToChip_score_tag,
@@ -114,6 +114,15 @@ void qed_terminal_take(qed_terminal *terminal, qed_service *service, uint8_t key
         ask(terminal, service, &(qed_ToChip){.which_body = qed_ToChip_ask_status_tag});
     else
         say(terminal, service, parse_rule(line, &terminal->rule) ? "ok\r\n" : HELP);
+}
+
+void qed_terminal_miss_keys(qed_terminal *terminal, qed_service *service, uint8_t last)
+{
+    if (last == 0 && terminal->editor.size == 0) // as when a cable is plugged in
+        return;
+    terminal->editor.fault = "refused: after a NUL or noise on the line, keys were lost\r\n";
+    if (last == '\r' || last == '\n')
+        qed_terminal_take(terminal, service, '\r');
 }
 
 static void show_reply(qed_terminal *terminal, qed_service *service)

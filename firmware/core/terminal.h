@@ -19,4 +19,6 @@ typedef struct {
 // Until an answer is on the screen, further keys wait on the line.
 bool qed_terminal_takes_keys(const qed_terminal *terminal);
 void qed_terminal_take(qed_terminal *terminal, qed_service *service, uint8_t key);
+// Keys up to `last` were taken for frames, so the line that they leave unfinished is refused.
+void qed_terminal_miss_keys(qed_terminal *terminal, qed_service *service, uint8_t last);
 void qed_terminal_step(qed_terminal *terminal, qed_service *service);

@@ -223,6 +223,33 @@ static void a_person_and_a_program_take_turns(G_GNUC_UNUSED void **state)
     assert_contains(bench_type("a\tb\r"), "source  a\r\n");
 }
 
+static void type_with_nul(const char *before, const char *after)
+{
+    bench_type(before);
+    bench_put(QED_CLIENT_LINE, "", 1);
+    bench_type(after);
+}
+
+static void a_line_that_a_nul_has_cut_is_refused(G_GNUC_UNUSED void **state)
+{
+    type_with_nul("Do not ", "");
+    bench_run(QED_CLIENT_SILENCE_MS);
+    assert_contains(bench_type("open it\tnicht\r"), "refused: after a NUL");
+    type_with_nul("", "Do not ");
+    bench_run(QED_CLIENT_SILENCE_MS);
+    assert_contains(bench_type("open it\tnicht\r"), "refused: after a NUL");
+
+    type_with_nul("a", "b\tc\r\n");
+    g_autoptr(GString) screen = g_string_new(NULL);
+    for (const uint32_t start = bench.now; bench.now - start < QED_CLIENT_SILENCE_MS;)
+        g_string_append(screen, bench_type(""));
+    assert_contains(screen->str, "refused: after a NUL");
+
+    type_with_nul("", "");
+    bench_run(QED_CLIENT_SILENCE_MS);
+    assert_contains(bench_type("a\tb\r"), "source  a\r\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -238,6 +265,7 @@ int main(void)
         bench_test(the_chip_recovers_from_rubbish_on_both_lines),
         bench_test(a_person_can_type_a_pair),
         bench_test(a_person_and_a_program_take_turns),
+        bench_test(a_line_that_a_nul_has_cut_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
