@@ -3,6 +3,8 @@
 #include "firmware/model/maths.h"
 
 static const float ABOVE_ALL = 2;
+// Only text that the image cannot judge is below this, and the table says nothing of such text.
+static const float ABOVE_NONE = FLT_MIN;
 
 static float mean_p_bad(const qed_chip_verdict *verdicts, int count)
 {
@@ -76,7 +78,7 @@ float qed_chip_threshold_for_accuracy(const qed_chip_model *model, float pearson
 {
     const qed_offload_step *steps = model->image->offloading;
     if (steps[0].pearson >= pearson)
-        return 0;
+        return pearson > 0 ? ABOVE_NONE : 0;
     for (int i = 1; i <= QED_OFFLOAD_STEPS; i++)
         if (steps[i].pearson >= pearson) {
             const float short_of =

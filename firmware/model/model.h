@@ -95,7 +95,8 @@ qed_chip_status qed_chip_score(const qed_chip_model *model, const qed_chip_pair 
                                qed_chip_work *work, qed_chip_result *result);
 
 // The rule for offloading: a result whose confidence is below a threshold goes to the host. Both
-// functions read it from what was measured when the image was made.
+// functions read it from what was measured when the image was made. At any target above 0, a
+// confidence of 0 is below it.
 
 // Offloads about that share of the segments: none at 0, all at 1.
 float qed_chip_threshold_for_share(const qed_chip_model *model, float share);

@@ -277,9 +277,17 @@ static void thresholds_follow_the_table(G_GNUC_UNUSED void **state)
     assert_near(qed_chip_threshold_for_share(&model, 0.525F), 0.515, 1e-6);
     assert_true(qed_chip_threshold_for_share(&model, 1) > 1);
     assert_true(qed_chip_threshold_for_share(&model, 7) > 1);
-    assert_near(qed_chip_threshold_for_accuracy(&model, 0.25F), 0, 0);
+    assert_near(qed_chip_threshold_for_accuracy(&model, 0), 0, 0);
+    assert_near(qed_chip_threshold_for_accuracy(&model, 0.25F), 0, 1e-30);
     assert_near(qed_chip_threshold_for_accuracy(&model, 0.405F), 0.515, 1e-5);
     assert_true(qed_chip_threshold_for_accuracy(&model, 0.6F) > 1);
+}
+
+static void any_target_offloads_what_the_image_cannot_judge(G_GNUC_UNUSED void **state)
+{
+    score("Мост закрыт.", "Die Brücke ist zu.");
+    assert_true(result.confidence < qed_chip_threshold_for_accuracy(&micro, 0.1F));
+    assert_true(result.confidence < qed_chip_threshold_for_share(&micro, 0.001F));
 }
 
 int main(void)
@@ -299,6 +307,7 @@ int main(void)
         cmocka_unit_test(a_result_owes_nothing_to_what_the_work_area_held),
         cmocka_unit_test(gross_failures_score_worse_and_are_offloaded),
         cmocka_unit_test(thresholds_follow_the_table),
+        cmocka_unit_test(any_target_offloads_what_the_image_cannot_judge),
     };
     return cmocka_run_group_tests(tests, open_micro, free_micro);
 }
