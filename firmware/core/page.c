@@ -86,6 +86,8 @@ static void put_scores(qed_text_page *page, const qed_FromChip *reply, const qed
     qed_page_put(page, reply->maker == qed_Maker_MAKER_HOST ? " on the host" : " on the chip");
     if (reply->maker == qed_Maker_MAKER_CHIP_HOST_AWAY)
         qed_page_put(page, ", since the host is away");
+    if (result->flags & qed_Flag_FLAG_COPIED)
+        qed_page_put(page, "; the MT is a copy of the source");
     if (result->flags & qed_Flag_FLAG_UNTRAINED_PAIR)
         qed_page_put(page, "; it was not trained on these languages");
     qed_page_put(page, "\r\nsource  ");

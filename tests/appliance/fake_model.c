@@ -55,7 +55,9 @@ qed_chip_status qed_chip_score(const qed_chip_model *model, const qed_chip_pair 
     const int digit = pair->src.size > 0 ? pair->src.bytes[0] - '0' : -1;
     result->hter = ((const fake_image *)model->image)->hter;
     result->confidence = digit >= 0 && digit <= 9 ? (float)digit / 10 : 1;
-    result->flags = 0;
+    const bool is_copy = pair->src.size > 0 && pair->src.size == pair->mt.size &&
+                         memcmp(pair->src.bytes, pair->mt.bytes, pair->src.size) == 0;
+    result->flags = is_copy ? QED_CHIP_COPIED : 0;
     qed_chip_status status = split(pair->src, result->src_words, result->src, &result->src_count);
     if (status == QED_CHIP_OK)
         status = split(pair->mt, result->mt_words, result->mt, &result->mt_count);

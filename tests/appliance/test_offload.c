@@ -202,6 +202,7 @@ static void a_person_can_type_a_pair(G_GNUC_UNUSED void **state)
     assert_contains(bench_type("accuracy .25\rwrong\x03"
                                "3\tabc\r"),
                     "HTER 0.503");
+    assert_contains(bench_type("same\tsame\r"), "on the chip; the MT is a copy of the source");
     assert_contains(bench_type("share 2\r"), "Type a source");
     assert_contains(bench_type("a\t\xFF\r"), "refused: a text is not UTF-8");
     g_autofree char *endless = g_strnfill(5000, '\t');
@@ -210,7 +211,7 @@ static void a_person_can_type_a_pair(G_GNUC_UNUSED void **state)
     bench.host = HOST_DEAD;
     bench_run(QED_HOST_SILENCE_MS);
     assert_contains(bench_type("3\tabc\r"), "on the chip, since the host is away");
-    assert_contains(bench_type("status\r"), "by_chip 2\r\nby_host 2\r\nby_chip_host_away 1\r\n");
+    assert_contains(bench_type("status\r"), "by_chip 3\r\nby_host 2\r\nby_chip_host_away 1\r\n");
 }
 
 static void a_person_and_a_program_take_turns(G_GNUC_UNUSED void **state)
