@@ -1,6 +1,7 @@
 #include "firmware/model/model.h"
 
 #include "firmware/model/estimate.h"
+#include "firmware/model/inputs/empty_sides.h"
 
 enum { SRC = QED_SOURCE_SIDE, MT = QED_TARGET_SIDE };
 
@@ -50,19 +51,19 @@ static bool is_copy(const qed_chip_room *room)
     return qed_chip_take_census(&room->parts, room->words[MT], room->counts[MT]).letters > 0;
 }
 
-// Whatever words there are must all be translated, or all be deleted.
 static void judge_empty(qed_chip_result *result)
 {
     const bool has_src = result->src_count > 0, has_mt = result->mt_count > 0;
     result->flags = (has_src ? 0 : QED_CHIP_EMPTY_SRC) | (has_mt ? 0 : QED_CHIP_EMPTY_MT);
-    result->hter = has_src || has_mt ? 1 : 0;
+    const qed_empty_verdict verdict = qed_judge_empty(has_src, has_mt);
+    result->hter = verdict.hter;
     result->confidence = 1;
     for (int i = 0; i < result->src_count; i++)
         result->src[i] = (qed_chip_verdict){1, true};
     for (int i = 0; i < result->mt_count; i++)
         result->mt[i] = (qed_chip_verdict){1, true};
     for (int i = 0; i <= result->mt_count; i++)
-        result->gaps[i] = (qed_chip_verdict){has_src ? 1 : 0, has_src};
+        result->gaps[i] = (qed_chip_verdict){verdict.gaps_are_bad, verdict.gaps_are_bad};
 }
 
 qed_chip_status qed_chip_score(const qed_chip_model *model, const qed_chip_pair *pair,

@@ -1,5 +1,7 @@
 #include "host/scoring/verdicts.h"
 
+#include "firmware/model/inputs/empty_sides.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -51,10 +53,10 @@ bool qed_judge_text(qed_result *result)
                      (is_copy(result) ? QED_FLAG_COPIED : 0);
     if (!no_src && !no_mt)
         return false;
-    // Whatever words there are must all be translated, or all be deleted.
-    result->hter = no_src && no_mt ? 0 : 1;
+    const qed_empty_verdict verdict = qed_judge_empty(!no_src, !no_mt);
+    result->hter = verdict.hter;
     for (qed_tag_kind kind = QED_MT_WORDS; kind < QED_TAG_KINDS; kind++) {
-        const bool bad = kind != QED_GAPS || !no_src;
+        const bool bad = kind != QED_GAPS || verdict.gaps_are_bad;
         qed_verdict *verdicts = make_verdicts(result, kind);
         for (unsigned i = 0; i < tag_count(result, kind); i++)
             verdicts[i] = (qed_verdict){bad, bad};
