@@ -71,7 +71,7 @@ static void replace(char **text, const char *fresh)
 static bool note_model(qed_remote_scorer *scorer, const chunk *next, GError **error)
 {
     const Qed__Scores *scores = next->reply.message->scores;
-    if (!scorer->precision && *scores->precision)
+    if (*scores->precision)
         replace(&scorer->precision, scores->precision);
     if (g_strcmp0(scorer->fingerprint, scores->fingerprint) == 0)
         return true;

@@ -68,6 +68,18 @@ static bool find_models(const qed_daemon *daemon, qed_order *order, GError **err
            qed_ensemble_init(&order->ensemble, models, order->served_count, pair, error);
 }
 
+// --precision does not apply to a chip's image.
+static bool runs_all_in(const qed_order *order, const char *precision)
+{
+    for (size_t i = 0; i < order->served_count; i++) {
+        const qed_served *served = order->served[i];
+        if (qed_first_member(served->model)->architecture != QED_CHIP &&
+            !g_str_equal(qed_precision_names[served->precision], precision))
+            return false;
+    }
+    return true;
+}
+
 static bool check_precision(const qed_daemon *daemon, const qed_order *order, GError **error)
 {
     const char *wanted = order->score->precision;
@@ -78,7 +90,7 @@ static bool check_precision(const qed_daemon *daemon, const qed_order *order, GE
     if (!*actual)
         return qed_refuse(error, is_new ? QED__ERROR__CODE__BUSY : QED__ERROR__CODE__UNAVAILABLE,
                           "the precision is not known until a worker joins");
-    return strcmp(actual, wanted) == 0 ||
+    return strcmp(actual, wanted) == 0 || runs_all_in(order, wanted) ||
            qed_refuse(error, QED__ERROR__CODE__INVALID,
                       "the daemon runs %s in %s, but this job is in %.20s; 'qed serve --precision' "
                       "chooses it",

@@ -69,7 +69,8 @@ char *qed_name_precision(qed_served *const *served, size_t count)
     for (size_t i = 0; i < count; i++) {
         if (!served[i]->has_precision)
             return g_strdup("");
-        precisions[i] = served[i]->precision;
+        precisions[i] =
+            qed_member_precision(qed_first_member(served[i]->model), served[i]->precision);
     }
     return qed_join_precisions(precisions, count);
 }

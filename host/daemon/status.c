@@ -43,10 +43,12 @@ static json_t *describe_model(const qed_daemon *daemon, const qed_served *served
         json_array_append_new(pairs, text(served->model->pairs->pdata[i]));
     for (unsigned i = 0; i < served->units->len; i++)
         json_array_append_new(members, describe_unit(daemon, served->units->pdata[i]));
+    const qed_precision precision =
+        qed_member_precision(qed_first_member(served->model), served->precision);
     return json_pack("{s:o, s:o, s:s, s:s, s:s?, s:b, s:o, s:o}", "name", text(served->model->name),
                      "argument", text(served->argument), "version", versions[served->state],
                      "fingerprint", served->fingerprint, "precision",
-                     served->has_precision ? qed_precision_names[served->precision] : NULL, "ready",
+                     served->has_precision ? qed_precision_names[precision] : NULL, "ready",
                      qed_served_is_ready(daemon, served), "pairs", pairs, "members", members);
 }
 

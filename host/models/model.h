@@ -76,5 +76,11 @@ bool qed_model_supplies(const qed_model *model, int output);
 qed_precision qed_model_precision(const qed_model *model, const qed_device_info *device,
                                   qed_gemm gemm);
 
+// What a member computes in when it is asked for `precision`: a chip's image has only one.
+static inline qed_precision qed_member_precision(const qed_member *member, qed_precision precision)
+{
+    return member->architecture == QED_CHIP ? QED_INT8 : precision;
+}
+
 // Reads a language pair as people write it ("EN_de", "en-US:de-DE") as "en-de"; NULL if it is none.
 char *qed_parse_pair(const char *text, GError **error);

@@ -65,6 +65,7 @@ qed_engine *qed_chip_engine_new(const qed_member *member)
     chip *c = g_new0(chip, 1);
     c->model = qed_chip_image_open(member->image);
     c->engine = (qed_engine){.windowing = qed_ceqe_windowing(NULL, NULL),
+                             .precision = QED_INT8,
                              .capacity = BATCH_ROWS,
                              .width = 1,
                              .gives_probabilities = true,

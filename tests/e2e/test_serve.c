@@ -57,6 +57,16 @@ static void every_format_and_option_gives_the_local_results(G_GNUC_UNUSED void *
     assert_false(file_has("daemon.log", "Fahrkarten"));
 }
 
+static void a_chips_image_is_in_int8_whatever_is_asked(G_GNUC_UNUSED void **state)
+{
+    start_daemon("-m qed-micro");
+    await(status_is("models/0/precision", "int8"));
+    assert_same("-m qed-micro in.tsv", "in.tsv --precision bf16");
+    assert_prints("qed score -m qed-micro in.tsv --precision f32 --shard 1/2 -o one;" REMOTE
+                  "in.tsv --precision f32 --shard 2/2 -o two; grep -ho int8 one.done two.done",
+                  "int8\nint8\n");
+}
+
 static void a_cut_changes_no_result(G_GNUC_UNUSED void **state)
 {
     static const char *const options[] = {"--precision bf16", "--precision int8", "--gemm clblast"};
@@ -349,6 +359,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         service_test(with_no_options_it_serves_its_user_alone),
         service_test(every_format_and_option_gives_the_local_results),
+        service_test(a_chips_image_is_in_int8_whatever_is_asked),
         service_test(a_cut_changes_no_result),
         service_test(devices_that_are_too_small_form_a_chain),
         service_test(several_models_are_served_alone_or_as_an_ensemble),
