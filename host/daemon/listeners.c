@@ -10,17 +10,18 @@
 // What is read ahead from each client, and how long last replies may take to leave.
 enum { QUEUED_REQUESTS = 8, LINGER_MS = 2000 };
 
-static bool check_address(const qed_listening *listening, const qed_address *address,
-                          const char *whom, const char *list, GError **error)
+static bool check_address(const qed_listening *listening, const qed_address *address, qed_role role,
+                          GError **error)
 {
-    const bool has_key = *listening->keys.secret.text;
-    if (address->transport != QED_TCP || (has_key ? list != NULL : qed_is_local_address(address)))
+    const char *whom = role == QED_WORKER ? WORKERS : CLIENTS;
+    const char *list = role == QED_WORKER ? listening->worker_list : listening->client_list;
+    const char *danger = qed_why_keys_are_needed(address, role);
+    if (address->transport != QED_TCP || (*listening->keys.secret.text ? list != NULL : !danger))
         return true;
     return qed_fail(error, QED_ERROR_USAGE,
                     "to listen on %s, %s, the daemon needs --key daemon.key, from 'qed keygen "
                     "daemon', and --allow-%s FILE with the .pub line of each of its %s",
-                    qed_show_address(address).text,
-                    has_key ? "with keys" : "which other machines can reach", whom, whom);
+                    qed_show_address(address).text, danger ? danger : "with keys", whom, whom);
 }
 
 static GHashTable *read_list(const char *path, GError **error)
@@ -49,10 +50,9 @@ static bool check_lists(const qed_listening *listening, GError **error)
 bool qed_check_listening(const qed_listening *listening, GError **error)
 {
     for (size_t i = 0; i < listening->client_count; i++)
-        if (!check_address(listening, &listening->clients[i], CLIENTS, listening->client_list,
-                           error))
+        if (!check_address(listening, &listening->clients[i], QED_CLIENT, error))
             return false;
-    if (!check_address(listening, &listening->workers, WORKERS, listening->worker_list, error))
+    if (!check_address(listening, &listening->workers, QED_WORKER, error))
         return false;
     if (!*listening->keys.secret.text && (listening->client_list || listening->worker_list))
         return qed_fail(error, QED_ERROR_USAGE,

@@ -111,6 +111,15 @@ bool qed_is_local_address(const qed_address *address)
     return address->transport != QED_TCP || qed_is_loopback(address->place);
 }
 
+const char *qed_why_keys_are_needed(const qed_address *address, qed_role role)
+{
+    if (!qed_is_local_address(address))
+        return "which other machines can reach";
+    return role == QED_WORKER && address->transport == QED_TCP
+               ? "where any user of this machine could read the clients' text"
+               : NULL;
+}
+
 qed_address qed_address_beside(const qed_address *address, const char *suffix)
 {
     qed_address beside = *address;

@@ -31,6 +31,11 @@ qed_address_text qed_show_address(const qed_address *address);
 bool qed_is_local_address(const qed_address *address);
 bool qed_is_loopback(const char *numeric_host);
 
+typedef enum { QED_CLIENT, QED_WORKER } qed_role;
+
+// A clause to follow the address in a message, or NULL if the role may do without keys there.
+const char *qed_why_keys_are_needed(const qed_address *address, qed_role role);
+
 // The same place with ".SUFFIX" appended. Not for TCP.
 qed_address qed_address_beside(const qed_address *address, const char *suffix);
 // Where a worker of the daemon at `daemon` takes activations. An empty `host` is the daemon's.

@@ -3,6 +3,16 @@
 // A daemon hangs up on a handshake that is not meant for its key. So does one that is being killed.
 enum { CUT_HANDSHAKES_TO_BELIEVE = 5 };
 
+bool qed_check_daemon_keys(const qed_daemon_address *daemon, qed_role role, GError **error)
+{
+    const char *danger = qed_why_keys_are_needed(&daemon->address, role);
+    return !danger || *daemon->keys.peer.text ||
+           qed_fail(error, QED_ERROR_USAGE,
+                    "%s, %s, needs --key NAME.key, from 'qed keygen NAME', and --server-key with "
+                    "the daemon's .pub file",
+                    qed_show_address(&daemon->address).text, danger);
+}
+
 bool qed_find_daemon(const char *address, const char *key_path, const char *server_key_path,
                      qed_daemon_address *daemon, GError **error)
 {
@@ -10,12 +20,8 @@ bool qed_find_daemon(const char *address, const char *key_path, const char *serv
         return qed_fail(error, QED_ERROR_USAGE, "--key and --server-key go together");
     if (!qed_parse_address(address, &daemon->address, error))
         return false;
-    if (!key_path && !qed_is_local_address(&daemon->address))
-        return qed_fail(error, QED_ERROR_USAGE,
-                        "%s is not a loopback address, so it needs --key NAME.key, from 'qed "
-                        "keygen NAME', and --server-key with the daemon's .pub file",
-                        address);
-    return qed_read_keys(key_path, server_key_path, &daemon->keys, error);
+    return qed_read_keys(key_path, server_key_path, &daemon->keys, error) &&
+           qed_check_daemon_keys(daemon, QED_CLIENT, error);
 }
 
 bool qed_uplink_open(qed_uplink *link, const qed_daemon_address *daemon, GError **error)

@@ -11,6 +11,8 @@ typedef struct {
 // The paths are those of --key and --server-key. Beyond this machine they are required.
 bool qed_find_daemon(const char *address, const char *key_path, const char *server_key_path,
                      qed_daemon_address *daemon, GError **error);
+// Fails if the role needs keys at that address and there are none.
+bool qed_check_daemon_keys(const qed_daemon_address *daemon, qed_role role, GError **error);
 
 typedef struct {
     qed_daemon_address daemon;

@@ -53,16 +53,11 @@ static void fetch(void *data, void *context)
         qed_post_loaded(assignment, 0, failure);
 }
 
-static bool is_encrypted(const qed_worker *worker)
-{
-    const qed_daemon_address *daemon = &worker->options.daemon;
-    return daemon->address.transport == QED_TCP && *daemon->keys.peer.text;
-}
-
 static bool equip(qed_worker *worker, GError **error)
 {
     qed_bench *bench = &worker->bench;
     if ((worker->outbox.bell = qed_bell_new(error)) < 0 ||
+        !qed_check_daemon_keys(&bench->daemon, QED_WORKER, error) ||
         !(bench->splitters[false] = qed_splitter_new(false, error)) ||
         !(bench->splitters[true] = qed_splitter_new(true, error)) ||
         !(worker->gauge = qed_gauge_new(bench->compute, error)))
@@ -74,7 +69,8 @@ static bool equip(qed_worker *worker, GError **error)
     if (!qed_uplink_open(&worker->link, &worker->options.daemon, error))
         return false;
     bench->context = worker->link.context;
-    return !is_encrypted(worker) || (worker->gate = qed_gate_new(bench->context, error));
+    return worker->options.daemon.address.transport != QED_TCP ||
+           (worker->gate = qed_gate_new(bench->context, error));
 }
 
 qed_worker *qed_worker_new(const qed_worker_options *options, GError **error)
@@ -132,15 +128,14 @@ static void tell(qed_worker *worker, const Qed__FromWorker *message)
     qed_send_message(worker->link.socket, NULL, &message->base);
 }
 
-// Only an encrypted inlet is open to other machines.
+// On TCP it is always encrypted, and so may be open to other machines.
 static qed_address inlet_address(const qed_worker *worker, uint32_t *inlet)
 {
     const qed_address *daemon = &worker->options.daemon.address;
     if (daemon->transport != QED_TCP)
         return qed_inlet_address(daemon, "", *inlet = g_random_int());
     const char *anywhere = strchr(daemon->place, ':') ? "::" : "0.0.0.0";
-    return qed_inlet_address(daemon, is_encrypted(worker) ? anywhere : "",
-                             worker->options.inlet_port);
+    return qed_inlet_address(daemon, anywhere, worker->options.inlet_port);
 }
 
 // It is opened once the daemon is known to be there, as its path may lie in the daemon's folder.

@@ -31,6 +31,7 @@ static void nothing_beyond_this_machine_goes_unprotected(G_GNUC_UNUSED void **st
         {"--listen 0.0.0.0:0 --key daemon.key", "--allow-clients FILE"},
         {"--listen-workers 'tcp://[::]:0' --key daemon.key --allow-clients clients",
          "--allow-workers FILE"},
+        {"--listen-workers 127.0.0.1:0", "could read the clients' text, the daemon needs --key"},
         {"--allow-clients clients", "needs --key"},
         {"--key daemon.key --allow-clients clients --allow-workers alice.pub", "is in both"},
         {"--http 0.0.0.0:0", "needs a token"},
@@ -44,6 +45,8 @@ static void nothing_beyond_this_machine_goes_unprotected(G_GNUC_UNUSED void **st
     }
     assert_exits("qed score in.tsv --server 0.0.0.0:0", 2, "needs --key");
     assert_exits("qed worker --connect 0.0.0.0:0", 2, "needs --key");
+    assert_exits("qed worker --connect 127.0.0.1:0", 2,
+                 "could read the clients' text, needs --key");
 }
 
 static void set_from_log(const char *variable, const char *lead)
