@@ -1,6 +1,7 @@
 #include "host/cli/commands.h"
 #include "host/hub/hub.h"
 #include "host/models/store.h"
+#include "host/scoring/known_answers.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -10,7 +11,8 @@ static const qed_usage usage = {
     .summary = "Describes the named models, or those that come with qed.",
     .examples = "Examples:\n"
                 "  qed models\n"
-                "  qed models ./my-model\n",
+                "  qed models ./my-model\n"
+                "  qed models --record-probe ./my-model\n",
     .max_operands = G_MAXINT,
 };
 
@@ -50,10 +52,29 @@ static void print_model(const char *name, const qed_model *model)
     }
 }
 
+static bool record_probes(char *const *names, GError **error)
+{
+    if (!*names)
+        return qed_fail(error, QED_ERROR_USAGE, "--record-probe needs a MODEL");
+    g_autoptr(qed_device) device = qed_open_device(NULL, qed_console(), error);
+    for (; device && *names; names++)
+        if (!qed_record_known_answers(*names, device, error))
+            return false;
+    return device != NULL;
+}
+
 bool qed_command_models(int argc, char **argv, GError **error)
 {
-    if (!qed_parse_options(&usage, (GOptionEntry[]){{0}}, NULL, &argc, &argv, error))
+    gboolean record = false;
+    const GOptionEntry entries[] = {
+        {"record-probe", 0, 0, G_OPTION_ARG_NONE, &record,
+         "Record in their folders the numbers by which a daemon checks its workers", NULL},
+        {0},
+    };
+    if (!qed_parse_options(&usage, entries, NULL, &argc, &argv, error))
         return false;
+    if (record)
+        return record_probes(argv + 1, error);
     g_autoptr(GPtrArray) shipped = qed_shipped_models();
     char **names = argc > 1 ? argv + 1 : (char **)shipped->pdata;
     for (unsigned i = 0; i < (argc > 1 ? (unsigned)argc - 1 : shipped->len); i++) {

@@ -2,6 +2,7 @@
 #include "host/cli/commands.h"
 #include "host/cli/launch.h"
 #include "host/models/store.h"
+#include "host/scoring/known_answers.h"
 
 #include <string.h>
 
@@ -258,6 +259,14 @@ static bool parse_pairs(settings *s, GError **error)
     return true;
 }
 
+// The model is whole without it.
+static void record_probe(const qed_training *job)
+{
+    g_autoptr(GError) cause = NULL;
+    if (!qed_record_known_answers(job->output, job->compute.device, &cause))
+        qed_report_notice(job->observer, "no probe is recorded for the daemon: %s", cause->message);
+}
+
 static bool open_and_train(settings *s, GError **error)
 {
     if (!qed_open_rank_device(&s->compute, &s->job.ranks, error))
@@ -265,7 +274,11 @@ static bool open_and_train(settings *s, GError **error)
     s->job.compute = s->compute.compute;
     if (!qed_is_first_rank(&s->job.ranks))
         s->job.observer = NULL;
-    return qed_train(&s->job, error);
+    if (!qed_train(&s->job, error))
+        return false;
+    if (qed_is_first_rank(&s->job.ranks))
+        record_probe(&s->job);
+    return true;
 }
 
 bool qed_command_train(int argc, char **argv, GError **error)

@@ -123,6 +123,14 @@ static qed_unit *add_unit(qed_served *served)
     return unit;
 }
 
+static bool take_known_answers(const qed_served *served, GError **error)
+{
+    g_autoptr(GPtrArray) answers = qed_read_known_answers(served->model, error);
+    for (unsigned i = 0; answers && i < answers->len; i++)
+        qed_probe_expect(((qed_unit *)served->units->pdata[i])->probe, answers->pdata[i]);
+    return answers != NULL;
+}
+
 static void unit_free(void *old)
 {
     qed_unit *unit = old;
@@ -152,6 +160,8 @@ qed_served *qed_served_open(const char *argument, GError **error)
     for (unsigned i = 0; i < served->model->members->len; i++)
         if (!describe(add_unit(served), served->model->members->pdata[i], error))
             return NULL;
+    if (!take_known_answers(served, error))
+        return NULL;
     g_autoptr(json_t) manifest = qed_manifest_of(served->model);
     served->manifest = json_dumps(manifest, JSON_COMPACT | JSON_SORT_KEYS);
     served->fingerprint = qed_model_fingerprint(served->model);

@@ -149,9 +149,11 @@ static void take_probe(qed_daemon *daemon, qed_route *route, const Qed__Result *
     const qed_unit *unit = route->unit;
     g_autofree char *witness = name_witness(route);
     const qed_probe_verdict verdict =
-        qed_probe_judge(unit->probe, result, witness, unit->served->precision);
+        qed_probe_judge(unit->probe, result, witness, unit->served->model, unit->served->precision);
     if (verdict == QED_PROBE_WRONG) {
-        take_out_all(daemon, route, "its numbers for the probe are wrong");
+        take_out_all(daemon, route, "its numbers for the probe are not the model's, in probe.json");
+    } else if (verdict == QED_PROBE_OUTVOTED) {
+        take_out_all(daemon, route, "its numbers for the probe are not those of the other workers");
     } else if (verdict == QED_PROBE_NEVER_FINITE) {
         for (unsigned i = 0; i < route->leg_count; i++)
             qed_hand_refuses(daemon, route->legs[i].hand, unit, QED_UNSOUND_MESSAGE);

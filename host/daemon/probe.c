@@ -12,6 +12,7 @@ typedef struct {
 } opinion;
 
 struct qed_probe {
+    GArray *known; // or NULL
     opinion opinions[MOST_OPINIONS];
     int count, leader;
 };
@@ -27,7 +28,13 @@ void qed_probe_free(qed_probe *probe)
         g_array_unref(probe->opinions[i].numbers);
         g_hash_table_unref(probe->opinions[i].witnesses);
     }
+    g_clear_pointer(&probe->known, g_array_unref);
     g_free(probe);
+}
+
+void qed_probe_expect(qed_probe *probe, GArray *numbers)
+{
+    probe->known = g_array_ref(numbers);
 }
 
 static GArray *numbers_of(const Qed__Result *answer)
@@ -73,16 +80,18 @@ static unsigned votes(const qed_probe *probe, int index)
 }
 
 qed_probe_verdict qed_probe_judge(qed_probe *probe, const Qed__Result *answer, const char *witness,
-                                  qed_precision precision)
+                                  const qed_model *model, qed_precision precision)
 {
     g_autoptr(GArray) numbers = numbers_of(answer);
+    if (probe->known && (precision == QED_F32 || qed_within_budget(&model->fidelity[precision])))
+        return agree(probe->known, numbers, precision) ? QED_PROBE_RIGHT : QED_PROBE_WRONG;
     const int index = find_opinion(probe, numbers, precision);
     if (index < 0)
-        return probe->count > 0 ? QED_PROBE_WRONG : QED_PROBE_NEVER_FINITE;
+        return probe->count > 0 ? QED_PROBE_OUTVOTED : QED_PROBE_NEVER_FINITE;
     if (votes(probe, index) < MOST_WITNESSES)
         g_hash_table_add(probe->opinions[index].witnesses, g_strdup(witness));
     if (votes(probe, index) <= votes(probe, probe->leader))
-        return index == probe->leader ? QED_PROBE_RIGHT : QED_PROBE_WRONG;
+        return index == probe->leader ? QED_PROBE_RIGHT : QED_PROBE_OUTVOTED;
     probe->leader = index;
     return QED_PROBE_OVERRULES;
 }

@@ -107,7 +107,10 @@ cpu_seconds() {
 
 measure_dispatch() {
     local rate median segments loop daemon mocks
-    serve -m "$model" --workers 0
+    # Mocks would fail the model's known probe.
+    cp -r "$build/share/qed/models/$model" "$work/mocked"
+    rm -f "$work/mocked/probe.json"
+    serve -m "$work/mocked" --workers 0
     start "$load" mocks "$socket.workers" 64
     until (($("$qed" status --server "$socket" | grep -c 'ready .*whole') == 64)); do sleep 0.1; done
     daemon=$(cpu_seconds "${started[0]}") loop=$(cpu_seconds "${started[0]}/task/${started[0]}")

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define DAEMON "-m m --workers 0 --worker-timeout 120 "
+#define RENAME_MODEL "sed -i 's/\"tiny\"/\"newer\"/' m/manifest.json"
 
 static qed_daemon_address address_of(const char *text)
 {
@@ -302,6 +303,34 @@ static void a_wrong_first_worker_is_outvoted(G_GNUC_UNUSED void **state)
     assert_scores(23, 30000);
 }
 
+static void a_known_answer_needs_no_second_worker_and_is_not_outvoted(G_GNUC_UNUSED void **state)
+{
+    assert_prints("qed models --record-probe m", "");
+    start_daemon(DAEMON "--precision f32");
+    g_autoptr(mock_worker) one = start_mock("one", MOCK_SOUND);
+    await(status_is("workers/0/state", "taken out"));
+    g_autoptr(mock_worker) two = start_mock("two", MOCK_SOUND);
+    await(status_is("workers/1/state", "taken out"));
+    start_service("worker.log", "qed worker --connect d.workers");
+    assert_prints("qed score -m m in.tsv --precision f32 >local;"
+                  "qed score --server d in.tsv | cmp - local",
+                  "");
+    assert_true(file_has("daemon.log", "not the model's, in probe.json"));
+}
+
+static void
+a_stale_known_answer_is_passed_over_and_a_damaged_one_refused(G_GNUC_UNUSED void **state)
+{
+    assert_exits("qed models --record-probe", 2, "needs a MODEL");
+    assert_exits("qed models --record-probe m; sed -i 's/\\[\\[/[[null, /' m/probe.json;"
+                 "qed serve --listen d " DAEMON,
+                 1, "probe.json is damaged");
+    assert_prints("qed models --record-probe m;" RENAME_MODEL, "");
+    start_daemon(DAEMON);
+    g_autoptr(mock_worker) mock = add_sound_mock("host");
+    assert_scores(3, 0);
+}
+
 static void a_worker_that_never_answers_is_taken_out(G_GNUC_UNUSED void **state)
 {
     start_daemon(DAEMON "--batch-timeout 1");
@@ -429,6 +458,8 @@ int main(void)
         service_test(a_worker_with_bad_numbers_gets_no_work),
         service_test(a_worker_that_goes_bad_is_taken_out),
         service_test(a_wrong_first_worker_is_outvoted),
+        service_test(a_known_answer_needs_no_second_worker_and_is_not_outvoted),
+        service_test(a_stale_known_answer_is_passed_over_and_a_damaged_one_refused),
         service_test(a_worker_that_never_answers_is_taken_out),
         service_test(bad_requests_get_a_reason),
         service_test(damaged_messages_disturb_nobody),

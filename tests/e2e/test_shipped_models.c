@@ -1,4 +1,6 @@
 // The models that come with qed.
+#include "host/models/store.h"
+#include "host/scoring/known_answers.h"
 #include "tests/support/scores.h"
 
 #define OFFLINE "export HF_HUB_CACHE=empty; "
@@ -44,6 +46,18 @@ static void each_opens_has_a_card_and_a_recipe_and_keeps_to_its_size(G_GNUC_UNUS
                   "");
 }
 
+static void those_for_the_daemon_have_a_known_probe(G_GNUC_UNUSED void **state)
+{
+    static const char *const folders[] = {QED_SOURCE_DIR "/host/weights/qed-base",
+                                          QED_SOURCE_DIR "/host/weights/qed-tiny"};
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+        g_autoptr(qed_model) model = qed_model_describe(folders[i], NULL);
+        g_autoptr(GPtrArray) answers = qed_read_known_answers(model, NULL);
+        if (!answers || answers->len == 0)
+            fail_msg("run 'qed models --record-probe %s'", folders[i]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -51,6 +65,7 @@ int main(void)
         scratch_test(a_stored_ceqe_model_gives_the_results_that_it_gave),
         scratch_test(the_tiny_model_flags_languages_that_it_never_saw),
         scratch_test(each_opens_has_a_card_and_a_recipe_and_keeps_to_its_size),
+        scratch_test(those_for_the_daemon_have_a_known_probe),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

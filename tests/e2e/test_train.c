@@ -12,7 +12,7 @@ enum { TRAIN_PAIRS = 96, DEV_PAIRS = 24, WORDS = 8 };
 
 // The files of a finished model of one member, with the hash left out of a name.
 #define FILES "ls -A out | sed 's/-[0-9a-f]*[.]safetensors//'"
-#define FINISHED "learning-curve.svg\nmanifest.json\nweights\n"
+#define FINISHED "learning-curve.svg\nmanifest.json\nprobe.json\nweights\n"
 
 static int enter_scratch_with_sets(void **state)
 {

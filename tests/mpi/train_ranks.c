@@ -76,7 +76,7 @@ static char *assert_ranks_train_as_one(int ranks, const char *command)
     g_autofree char *notices = notices_of(launch);
     g_auto(GStrv) around_saves = g_strsplit(notices, "saved many", -1);
     assert_int_equal(g_strv_length(around_saves), 2);
-    assert_prints("ls many | grep -v weights-", "learning-curve.svg\nmanifest.json\n");
+    assert_prints("ls many | grep -v weights-", "learning-curve.svg\nmanifest.json\nprobe.json\n");
 
     const double share = distance("one", "many") / distance("one", "unmoved");
     g_autoptr(json_t) one = rows_of(SCORE "-m one");
