@@ -45,6 +45,7 @@ struct qed_served {
     bool has_precision;
     qed_precision precision;
     unsigned requests;
+    bool broke_workers; // some were lost or taken out while they held it
     qed_arena *arena;
     GHashTable *files; // descriptors by SHA-256
 };

@@ -270,8 +270,9 @@ static void end_routes(qed_daemon *daemon)
         qed_mishap mishap = QED_BLAMELESS;
         if (route->superseded && !must_stand_in(daemon, route))
             route->state = QED_ROUTE_DRAINING;
-        if (is_broken(route, &mishap) ||
-            (route->state == QED_ROUTE_DRAINING && route->flights.length == 0))
+        const bool broken = is_broken(route, &mishap);
+        route->unit->served->broke_workers |= broken;
+        if (broken || (route->state == QED_ROUTE_DRAINING && route->flights.length == 0))
             qed_route_end(daemon, route, mishap);
     }
 }

@@ -133,16 +133,18 @@ static bool was_refused(const qed_daemon *daemon, const qed_served *served)
     return false;
 }
 
-// Where there is no room for both versions, new requests wait until the old one has finished.
+// Where there is no room for both versions, new requests wait until the old one has finished. Where
+// neither can run, as without workers, the new one is yet to be tried.
 static void consider(qed_daemon *daemon, qed_served *coming)
 {
     const char *problem = qed_served_problem(coming);
-    if (problem && was_refused(daemon, coming)) {
+    qed_served *current = find(daemon, coming->argument, QED_CURRENT);
+    if (problem && (coming->broke_workers || was_refused(daemon, coming))) {
         qed_report_notice(daemon->options.observer, "cannot reload %s: %s; keeping the old version",
                           coming->argument, problem);
         retire(daemon, coming);
-    } else if (problem || qed_served_is_ready(daemon, coming)) {
-        find(daemon, coming->argument, QED_CURRENT)->state = QED_GOING;
+    } else if (problem ? !qed_served_problem(current) : qed_served_is_ready(daemon, coming)) {
+        current->state = QED_GOING;
         coming->state = QED_CURRENT;
         daemon->tally.counts[QED_COUNT_RELOADS]++;
         qed_report_notice(daemon->options.observer, "reloaded %s", coming->argument);

@@ -331,6 +331,30 @@ a_stale_known_answer_is_passed_over_and_a_damaged_one_refused(G_GNUC_UNUSED void
     assert_scores(3, 0);
 }
 
+static void a_version_that_fails_its_probe_does_not_replace_the_old(G_GNUC_UNUSED void **state)
+{
+    const GPid daemon = start_daemon(DAEMON "--precision f32");
+    g_autoptr(mock_worker) mock = add_sound_mock("host");
+    assert_prints(RENAME_MODEL "; qed models --record-probe m", "");
+    kill(daemon, SIGHUP);
+    await(file_has("daemon.log", "keeping the old version") || file_has("daemon.log", "reloaded"));
+    g_autoptr(mock_worker) next = start_mock("next", MOCK_SOUND);
+    assert_near(status_number("counts/reloads"), 0, 0);
+    assert_scores(3, 0);
+}
+
+static void a_reload_without_workers_waits_for_one(G_GNUC_UNUSED void **state)
+{
+    const GPid daemon = start_daemon(DAEMON);
+    assert_prints(RENAME_MODEL, "");
+    kill(daemon, SIGHUP);
+    await(status_is("models/1/name", "newer") || file_has("daemon.log", "reloaded"));
+    assert_near(status_number("counts/reloads"), 0, 0);
+    g_autoptr(mock_worker) mock = start_mock("host", MOCK_SOUND);
+    await(status_is("models/0/name", "newer"));
+    assert_scores(3, 0);
+}
+
 static void a_worker_that_never_answers_is_taken_out(G_GNUC_UNUSED void **state)
 {
     start_daemon(DAEMON "--batch-timeout 1");
@@ -460,6 +484,8 @@ int main(void)
         service_test(a_wrong_first_worker_is_outvoted),
         service_test(a_known_answer_needs_no_second_worker_and_is_not_outvoted),
         service_test(a_stale_known_answer_is_passed_over_and_a_damaged_one_refused),
+        service_test(a_version_that_fails_its_probe_does_not_replace_the_old),
+        service_test(a_reload_without_workers_waits_for_one),
         service_test(a_worker_that_never_answers_is_taken_out),
         service_test(bad_requests_get_a_reason),
         service_test(damaged_messages_disturb_nobody),
