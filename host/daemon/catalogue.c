@@ -3,6 +3,7 @@
 #include "host/base/io.h"
 #include "host/hub/encoder_files.h"
 #include "host/hub/hub.h"
+#include "host/models/ceqe.h"
 #include "host/models/file_digest.h"
 #include "host/models/manifest.h"
 #include "host/models/store.h"
@@ -79,13 +80,19 @@ static qed_footprint encoder_footprint(const qed_config *config)
     };
 }
 
-// Weights stored in 8 bits may be f32 on the device.
-static qed_footprint small_footprint(uint64_t file_size)
+// Its batches have up to twice as many rows as an encoder's have tokens. The two batches and the
+// heads hold fewer than three states a row.
+static bool measure_ceqe(const qed_member *member, qed_footprint *footprint, GError **error)
 {
-    enum { TOKEN_FLOATS = 4096 };
-    return (qed_footprint){.layers = 1,
-                           .fixed_bytes = sizeof(float) * file_size,
-                           .token_bytes = sizeof(float) * TOKEN_FLOATS};
+    enum { TOKENS = QED_LEAST_BATCH_TOKENS, ROWS = 2 * TOKENS, STATES = 3 };
+    g_autoptr(qed_tables) tables = qed_tables_read(member->tensors, error);
+    if (!tables)
+        return false;
+    const qed_ceqe_layout layout = qed_ceqe_lay_out(&member->design, tables);
+    const size_t states = qed_padded_size(ROWS, STATES * layout.states.width);
+    footprint->fixed_bytes = qed_ceqe_weights_size(&layout);
+    footprint->token_bytes = (qed_ceqe_room_size(&layout, ROWS) + states) / TOKENS;
+    return true;
 }
 
 static bool describe(qed_unit *unit, const qed_member *member, GError **error)
@@ -94,10 +101,8 @@ static bool describe(qed_unit *unit, const qed_member *member, GError **error)
     unit->weights = hold_bundle(served, served->model->folder, &member->weights_file, 1, error);
     if (!unit->weights)
         return false;
-    if (!member->encoder.name) {
-        unit->footprint = small_footprint(unit->weights->files[0]->size);
-        return true;
-    }
+    if (member->architecture != QED_BERING) // a chip's image runs on the host
+        return member->architecture == QED_CHIP || measure_ceqe(member, &unit->footprint, error);
     g_autoptr(qed_pretrained) encoder = qed_member_open_encoder(member, error);
     if (!encoder)
         return false;
@@ -114,6 +119,7 @@ static qed_unit *add_unit(qed_served *served)
         .served = served,
         .index = served->units->len,
         .number = g_atomic_int_add(&last_number, 1),
+        .footprint.layers = 1,
         .queue = qed_queue_new(),
         .probe = qed_probe_new(),
         .tokens_per_cost = FIRST_TOKENS_PER_COST,

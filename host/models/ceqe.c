@@ -81,6 +81,29 @@ void qed_ceqe_free(qed_ceqe *ceqe)
     g_free(ceqe);
 }
 
+size_t qed_ceqe_weights_size(const qed_ceqe_layout *layout)
+{
+    size_t count = 0;
+    for (int i = 0; i < QED_CEQE_TENSORS; i++) // a layer is there twice while it is packed
+        count += (i < QED_WORD_EMBEDDINGS ? 2 : 1) * qed_padded_count(&layout->tensors[i]);
+    return sizeof(float) * count;
+}
+
+size_t qed_ceqe_room_size(const qed_ceqe_layout *layout, int capacity)
+{
+    int most_inputs = 0, most_outputs = 0;
+    for (size_t i = 0; i < QED_CEQE_LAYERS; i++) {
+        most_inputs = MAX(most_inputs, layout->tensors[2 * i].columns.padded);
+        most_outputs = MAX(most_outputs, layout->tensors[2 * i].rows.padded);
+    }
+    size_t size = qed_padded_size(capacity, most_inputs + most_outputs + layout->design.embedding +
+                                                layout->context_width + layout->joined.width);
+    for (size_t i = 0; i < G_N_ELEMENTS(layout->units); i++)
+        size += qed_padded_size(capacity, qed_gru_width(layout->units[i], QED_DIRECTIONS)) +
+                2 * qed_gru_room(layout->units[i], qed_most_windows(capacity));
+    return size;
+}
+
 // A layer needs only its packed form, so its weight is released.
 static void pack(qed_ceqe *c, size_t index)
 {

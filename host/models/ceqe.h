@@ -45,6 +45,10 @@ qed_ceqe *qed_ceqe_new(const qed_ceqe_layout *layout, qed_backend *backend, int 
 void qed_ceqe_free(qed_ceqe *ceqe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_ceqe, qed_ceqe_free)
 
+// At most what a network that scores takes of its device: for its weights in f32, and for batches.
+size_t qed_ceqe_weights_size(const qed_ceqe_layout *layout);
+size_t qed_ceqe_room_size(const qed_ceqe_layout *layout, int capacity);
+
 // Takes the weights from a model's tensors.
 bool qed_ceqe_load(qed_ceqe *ceqe, const qed_tensors *tensors, GError **error);
 
