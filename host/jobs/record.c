@@ -1,6 +1,5 @@
 #include "host/jobs/record.h"
 
-#include "host/base/atomic_file.h"
 #include "host/base/digest.h"
 #include "host/formats/writer.h"
 
@@ -19,12 +18,7 @@ bool qed_record_save(const qed_record *record, const char *path, GError **error)
         json_pack("{si si si sI sO sO}", "format_version", FORMAT_VERSION, "shard",
                   record->shard.number, "shards", record->shard.count, "rows",
                   (json_int_t)record->rows, "settings", record->settings, "files", record->files);
-    g_autoptr(qed_atomic_file) file = qed_atomic_file_open(path, error);
-    if (!file)
-        return false;
-    json_dumpf(all, qed_atomic_file_stream(file), JSON_INDENT(2));
-    (void)fputc('\n', qed_atomic_file_stream(file));
-    return qed_atomic_file_commit(file, error);
+    return qed_json_save(all, path, JSON_INDENT(2), error);
 }
 
 static const char *setting(const json_t *settings, const char *name)

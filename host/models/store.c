@@ -171,12 +171,7 @@ static bool save_manifest(const qed_model *model, const char *folder, GError **e
     g_autoptr(json_t) manifest = qed_manifest_of(model);
     if (!manifest)
         return qed_fail(error, QED_ERROR_MODEL, "cannot write %s: a name is not UTF-8", path);
-    g_autoptr(qed_atomic_file) file = qed_atomic_file_open(path, error);
-    if (!file)
-        return false;
-    json_dumpf(manifest, qed_atomic_file_stream(file), JSON_INDENT(2) | JSON_REAL_PRECISION(9));
-    (void)fputc('\n', qed_atomic_file_stream(file));
-    return qed_atomic_file_commit(file, error);
+    return qed_json_save(manifest, path, JSON_INDENT(2) | JSON_REAL_PRECISION(9), error);
 }
 
 static bool uses_file(const qed_model *model, const char *file)

@@ -1,6 +1,5 @@
 #include "host/scoring/known_answers.h"
 
-#include "host/base/atomic_file.h"
 #include "host/models/manifest.h"
 #include "host/models/store.h"
 #include "host/scoring/verdicts.h"
@@ -63,12 +62,7 @@ bool qed_record_known_answers(const char *name, qed_device *device, GError **err
     g_autofree char *path = record_path(model);
     g_autoptr(json_t) record =
         json_pack("{s:s, s:O}", "fingerprint", fingerprint, "members", answers);
-    g_autoptr(qed_atomic_file) file = qed_atomic_file_open(path, error);
-    if (!file)
-        return false;
-    json_dumpf(record, qed_atomic_file_stream(file), JSON_REAL_PRECISION(6));
-    (void)fputc('\n', qed_atomic_file_stream(file));
-    return qed_atomic_file_commit(file, error);
+    return qed_json_save(record, path, JSON_REAL_PRECISION(6), error);
 }
 
 // NULL unless it is a list of numbers.
