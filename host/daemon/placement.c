@@ -55,6 +55,12 @@ static void choose_precision(const qed_daemon *daemon, qed_served *served, const
     served->has_precision = true;
 }
 
+// Workers that share a device disturb each other's measuring by any amount.
+static bool share_a_device(const Qed__Hello *a, const Qed__Hello *b)
+{
+    return a->device_index == b->device_index && g_str_equal(a->host, b->host);
+}
+
 // Measuring is noisy, and a layer too many for one of two like devices costs them a sixth.
 static double gflops_of(const qed_hand *hand, const GPtrArray *hands)
 {
@@ -63,7 +69,8 @@ static double gflops_of(const qed_hand *hand, const GPtrArray *hands)
     double best = own->gflops;
     for (unsigned i = 0; i < hands->len; i++) {
         const Qed__Hello *other = ((const qed_hand *)hands->pdata[i])->hello;
-        if (other->gflops > best && other->gflops < NOISE * own->gflops &&
+        if (other->gflops > best &&
+            (other->gflops < NOISE * own->gflops || share_a_device(own, other)) &&
             other->compute_units == own->compute_units && g_str_equal(other->device, own->device))
             best = other->gflops;
     }

@@ -94,6 +94,21 @@ static void any_number_of_workers_keeps_the_order(G_GNUC_UNUSED void **state)
     assert_int_equal(segments, 4 * 24);
 }
 
+static void speeds_shape_a_chain_unless_they_are_of_one_device(G_GNUC_UNUSED void **state)
+{
+#define STAGES "models/0/members/0/routes/0/stages"
+    static const char *const hosts[] = {"other", "same"};
+    for (int shared = false; shared <= true; shared++) {
+        const GPid daemon = start_daemon(DAEMON "--partition layers");
+        g_autoptr(mock_worker) slow = start_mock("same", MOCK_SLOW);
+        await(ready_routes() == 1);
+        g_autoptr(mock_worker) fast = start_mock(hosts[shared], MOCK_SOUND);
+        await(status_number("models/0/members/0/routes") == 1 && status_number(STAGES) == 2);
+        assert_near(status_number(STAGES "/1/first_layer"), shared ? 2 : 1, 0);
+        stop_service(daemon, SIGTERM);
+    }
+}
+
 static void single_pairs_of_many_clients_share_a_batch(G_GNUC_UNUSED void **state)
 {
     enum { CLIENTS = 16 };
@@ -473,6 +488,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         service_test(any_number_of_workers_keeps_the_order),
+        service_test(speeds_shape_a_chain_unless_they_are_of_one_device),
         service_test(single_pairs_of_many_clients_share_a_batch),
         service_test(a_single_request_passes_a_bulk_job),
         service_test(a_full_queue_answers_busy_but_has_room_for_one_pair),

@@ -48,7 +48,7 @@ static void say_hello(mock *m)
     hello.host = m->host;
     hello.device = "mock";
     hello.memory = (uint64_t)1 << 40;
-    hello.gflops = 1e5;
+    hello.gflops = m->worker->temper == MOCK_SLOW ? 1e4 : 1e5;
     hello.batch_tokens = QED_MOST_BATCH_TOKENS;
     hello.n_offers = 1;
     hello.offers = (Qed__Offer *[]){&offer};

@@ -11,7 +11,8 @@
 #define MOCK_POISON "poison"
 #define MOCK_NAN "nan"
 
-typedef enum { MOCK_SOUND, MOCK_WRONG, MOCK_NOT_FINITE, MOCK_SHORT } mock_temper;
+// A slow one only says that it is.
+typedef enum { MOCK_SOUND, MOCK_SLOW, MOCK_WRONG, MOCK_NOT_FINITE, MOCK_SHORT } mock_temper;
 
 typedef struct {
     _Atomic mock_temper temper;
