@@ -20,6 +20,17 @@ int qed_precision_gain(const qed_device_info *info, qed_gemm gemm, qed_precision
     return gain_on(gemm == QED_GEMM_CLBLAST ? QED_ISA_PORTABLE : info->isa, precision);
 }
 
+qed_precision qed_fastest_precision(const qed_device_info *info, qed_gemm gemm,
+                                    const bool allowed[QED_PRECISIONS])
+{
+    qed_precision best = QED_F32;
+    for (qed_precision each = QED_BF16; each < QED_PRECISIONS; each++)
+        if (allowed[each] &&
+            qed_precision_gain(info, gemm, each) > qed_precision_gain(info, gemm, best))
+            best = each;
+    return best;
+}
+
 qed_backend *qed_backend_new(qed_device *device, qed_precision precision, bool clblast, qed_isa isa)
 {
     const qed_isa_traits *traits = qed_isa_describe(isa);

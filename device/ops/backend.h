@@ -11,6 +11,9 @@ extern const char *const qed_gemm_names[QED_GEMMS];
 
 // How fast `precision` is on a device beside f32, as a rank: above 0 it is worth using.
 int qed_precision_gain(const qed_device_info *info, qed_gemm gemm, qed_precision precision);
+// Of f32 and those that are `allowed`.
+qed_precision qed_fastest_precision(const qed_device_info *info, qed_gemm gemm,
+                                    const bool allowed[QED_PRECISIONS]);
 
 typedef struct {
     qed_device *device;

@@ -109,12 +109,10 @@ bool qed_model_supplies(const qed_model *model, int output)
 qed_precision qed_model_precision(const qed_model *model, const qed_device_info *device,
                                   qed_gemm gemm)
 {
-    qed_precision best = QED_F32;
+    bool allowed[QED_PRECISIONS];
     for (qed_precision each = QED_F32; each < QED_PRECISIONS; each++)
-        if (qed_within_budget(&model->fidelity[each]) &&
-            qed_precision_gain(device, gemm, each) > qed_precision_gain(device, gemm, best))
-            best = each;
-    return best;
+        allowed[each] = qed_within_budget(&model->fidelity[each]);
+    return qed_fastest_precision(device, gemm, allowed);
 }
 
 char *qed_parse_pair(const char *text, GError **error)

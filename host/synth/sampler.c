@@ -30,8 +30,8 @@ static qed_precision choose_precision(const qed_compute *compute)
 {
     if (compute->precision_chosen)
         return compute->precision;
-    const qed_device_info *device = qed_device_describe(compute->device);
-    return qed_precision_gain(device, compute->gemm, QED_BF16) > 0 ? QED_BF16 : QED_F32;
+    return qed_fastest_precision(qed_device_describe(compute->device), compute->gemm,
+                                 (const bool[QED_PRECISIONS]){[QED_BF16] = true});
 }
 
 static bool load_encoder(qed_sampler *sampler, const qed_compute *compute, GError **error)

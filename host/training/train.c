@@ -47,12 +47,12 @@ static bool choose_precision(run *r, GError **error)
     const qed_compute *compute = &r->job->compute;
     const qed_device_info *device = qed_device_describe(compute->device);
     // Rounding to int8 suits only weights that stay as they are.
-    const qed_precision lowest = r->recipe.tuning == QED_TUNE_ALL ? QED_BF16 : QED_INT8;
-    r->precision = compute->precision_chosen ? compute->precision : QED_F32;
-    for (qed_precision each = QED_BF16; each <= lowest && !compute->precision_chosen; each++)
-        if (qed_precision_gain(device, compute->gemm, each) > 0)
-            r->precision = each;
-    return r->precision <= lowest ||
+    const bool allowed[QED_PRECISIONS] = {
+        [QED_F32] = true, [QED_BF16] = true, [QED_INT8] = r->recipe.tuning != QED_TUNE_ALL};
+    r->precision = compute->precision_chosen
+                       ? compute->precision
+                       : qed_fastest_precision(device, compute->gemm, allowed);
+    return allowed[r->precision] ||
            qed_fail(error, QED_ERROR_USAGE, "%s trains in f32 or bf16, not int8",
                     r->recipe.architecture == QED_CEQE ? "CEQE" : "--full");
 }
