@@ -91,6 +91,16 @@ static void tally_moments(const tally *of, float *moments)
     }
 }
 
+static void standardise(const tally *states, float *standardiser)
+{
+    tally_moments(states, standardiser);
+    for (int i = 0; i < states->width; i++) {
+        const float gain = 1 / (standardiser[states->width + i] + 1e-3F);
+        standardiser[states->width + i] = -standardiser[i] * gain;
+        standardiser[i] = gain;
+    }
+}
+
 typedef struct {
     qed_device *device;
     GPtrArray *tallies; // by layer and role
@@ -139,12 +149,8 @@ bool qed_calibrate(const qed_encoding *encoding, const qed_corpus *corpus, qed_t
         tally_add(states, p.batch->inputs, p.batch->rows);
     }
     put_moments(tallies, out);
-    tally_moments(states, standardiser);
-    for (int i = 0; i < config->width; i++) {
-        const float gain = 1 / (standardiser[config->width + i] + 1e-3F);
-        standardiser[config->width + i] = -standardiser[i] * gain;
-        standardiser[i] = gain;
-    }
+    if (standardiser)
+        standardise(states, standardiser);
     return true;
 }
 

@@ -18,7 +18,8 @@ typedef struct {
 } qed_encoding;
 
 // Runs a sample of the corpus in f32. Puts the moments that int8 needs into `out`, and writes to
-// `standardiser` the gain[width] and shift[width] that give the states mean 0 and deviation 1.
+// `standardiser`, unless it is NULL, the gain[width] and shift[width] that give the states mean 0
+// and deviation 1.
 bool qed_calibrate(const qed_encoding *encoding, const qed_corpus *corpus, qed_tensors *out,
                    float *standardiser, GError **error);
 

@@ -261,8 +261,7 @@ static bool adopt(const run *r, qed_model *model, qed_model *stage, GError **err
     if (!r->origin.pretrained || r->recipe.tuning == QED_TUNE_NOTHING)
         return true;
     const qed_encoding encoding = encoding_of(r, member);
-    g_autofree float *unused = g_new(float, 2 * (size_t)r->origin.pretrained->config.width);
-    return qed_calibrate(&encoding, r->human ? r->human : r->artificial, member->tensors, unused,
+    return qed_calibrate(&encoding, r->human ? r->human : r->artificial, member->tensors, NULL,
                          error);
 }
 
