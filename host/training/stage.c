@@ -1,6 +1,7 @@
 #include "host/training/stage.h"
 
 #include "host/training/joint_step.h"
+#include "host/training/schedule.h"
 
 #include <math.h>
 
@@ -51,29 +52,6 @@ static GPtrArray *items_of_step(const run *r, GError **error)
     return g_steal_pointer(&items);
 }
 
-// How often the MT's words, or else the HTER, did worse on dev than the time before.
-static int count_falls(const GArray *marks)
-{
-    int falls = 0;
-    for (unsigned i = 1; i < marks->len; i++) {
-        const float *now = g_array_index(marks, qed_mark, i).metrics;
-        const int output = isnan(now[QED_MT_WORDS]) ? QED_HTER : QED_MT_WORDS;
-        falls += now[output] < g_array_index(marks, qed_mark, i - 1).metrics[output];
-    }
-    return falls;
-}
-
-// The share of the full rate: it rises in a line, and then falls in one, or by steps.
-static float schedule(const run *r)
-{
-    const double at = ((double)r->progress.step + 0.5) / (double)r->total_steps,
-                 top = r->recipe->warm_up;
-    if (at < top)
-        return (float)(at / top);
-    return (float)(r->recipe->decay > 0 ? pow(r->recipe->decay, count_falls(r->progress.marks))
-                                        : (1 - at) / (1 - top));
-}
-
 static bool fail_on_step(const run *r, const GPtrArray *items, GError **error)
 {
     enum { NAMED = 16 };
@@ -103,30 +81,14 @@ static bool take_step(run *r, GError **error)
     if (!isfinite(loss) || !isfinite(norm))
         return fail_on_step(r, items, error);
     const double scale = norm > r->recipe->clip ? r->recipe->clip / norm : 1;
-    qed_parameters_step(parameters, (float)scale, schedule(r), r->progress.step + 1);
+    const float share = qed_rate_share(r->recipe, &r->progress, r->total_steps);
+    qed_parameters_step(parameters, (float)scale, share, r->progress.step + 1);
     qed_network_refresh(r->network);
     r->progress.step++;
     r->progress.loss_sum += (float)loss;
     r->progress.loss_steps++;
     r->lap_pairs += items->len;
     return true;
-}
-
-// Evaluations since the best one, by the sum of the metrics. A tie goes to the later.
-static unsigned marks_since_best(const GArray *marks)
-{
-    unsigned since = 0;
-    double best = -INFINITY;
-    for (unsigned i = 0; i < marks->len; i++) {
-        double sum = 0;
-        for (int output = 0; output < QED_OUTPUTS; output++) {
-            const float metric = g_array_index(marks, qed_mark, i).metrics[output];
-            sum += isnan(metric) ? 0 : metric;
-        }
-        since = sum >= best ? 0 : since + 1;
-        best = fmax(best, sum);
-    }
-    return since;
 }
 
 static void announce(const run *r, const qed_mark *mark, bool is_best)
@@ -166,7 +128,7 @@ static bool evaluate(run *r, GError **error)
         mark.metrics[output] = stage->tasks[output] ? found.metrics[output] : NAN;
     g_array_append_val(progress->marks, mark);
     progress->loss_sum = progress->loss_steps = 0;
-    const bool is_best = marks_since_best(progress->marks) == 0;
+    const bool is_best = qed_marks_since_best(progress->marks) == 0;
     announce(r, &mark, is_best);
     const bool saved = (!is_best || stage->keep(stage->context, r->network, &found, error)) &&
                        qed_curves_write(stage->curves, error);
@@ -190,7 +152,7 @@ static bool evaluate_for_all(run *r, GError **error)
 static bool is_finished(const run *r)
 {
     return r->progress.step >= r->total_steps ||
-           marks_since_best(r->progress.marks) >= (unsigned)r->recipe->patience;
+           qed_marks_since_best(r->progress.marks) >= (unsigned)r->recipe->patience;
 }
 
 static bool train(run *r, GError **error)
