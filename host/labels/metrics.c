@@ -139,7 +139,7 @@ float qed_best_threshold(qed_tag_metric *metric, const float *p_bad, const uint8
 
     // All start as BAD, and turn OK as the threshold rises past them.
     float threshold = 0.5F;
-    double best = -INFINITY;
+    double best = 0;
     for (size_t i = 0; i + 1 < count; i++) {
         uint64_t *row = confusion.count[gold[sorted[i].index] != 0];
         row[1]--;

@@ -22,8 +22,8 @@ double qed_f1_mult(const qed_confusion *confusion);
 
 typedef double qed_tag_metric(const qed_confusion *confusion);
 
-// The threshold t for which "BAD if p_bad >= t" has the best metric; 0.5 if none has one. With a
-// `pool` of other tags, the MCC of all together is added to the metric of these alone, which may
-// then be NULL.
+// The threshold t for which "BAD if p_bad >= t" has the best metric; 0.5 if none is above zero.
+// With a `pool` of other tags, the MCC of all together is added to the metric of these alone, which
+// may then be NULL.
 float qed_best_threshold(qed_tag_metric *metric, const float *p_bad, const uint8_t *gold,
                          size_t count, const qed_confusion *pool);

@@ -165,7 +165,7 @@ static bool keep_best(void *context, const qed_network *network, const qed_valid
     for (int output = 0; output < QED_OUTPUTS; output++)
         member->supplies[output] = k->tasks[output] || (k->inherits && k->start->supplies[output]);
     for (int kind = 0; kind < QED_TAG_KINDS; kind++)
-        member->thresholds[kind] = isnan(found->metrics[kind]) && k->start->supplies[kind]
+        member->thresholds[kind] = !(found->metrics[kind] > 0) && k->start->supplies[kind]
                                        ? k->start->thresholds[kind]
                                        : found->thresholds[kind];
     qed_member_copy_shape(member, k->start);

@@ -314,6 +314,16 @@ static void an_ensemble_with_a_bering_model_takes_the_mean(G_GNUC_UNUSED void **
                     g_array_index(a, double, i) + g_array_index(b, double, i), 4e-4);
 }
 
+static void a_dev_set_without_errors_leaves_the_thresholds(G_GNUC_UNUSED void **state)
+{
+    train("sed -i s/BAD/OK/g dev.*tags; qed train --init ../model --train train --dev dev -o "
+          "out" UNMOVED);
+    g_autoptr(qed_model) before = qed_model_describe("../model", NULL);
+    g_autoptr(qed_model) after = qed_model_describe("out", NULL);
+    assert_memory_equal(qed_first_member(before)->thresholds, qed_first_member(after)->thresholds,
+                        sizeof(float[QED_TAG_KINDS]));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -336,6 +346,7 @@ int main(void)
         cmocka_unit_test(composed_and_decomposed_accents_are_alike),
         cmocka_unit_test(an_unseen_script_is_flagged_on_either_side),
         cmocka_unit_test(an_ensemble_with_a_bering_model_takes_the_mean),
+        training_test(a_dev_set_without_errors_leaves_the_thresholds),
     };
     return cmocka_run_group_tests(tests, train_shared_model, leave_scratch);
 }

@@ -86,6 +86,7 @@ static void threshold_separates_neighbours_or_is_a_half(G_GNUC_UNUSED void **sta
     const float p_bad[] = {0.25F, nextafterf(0.25F, 1)};
     assert_near(qed_best_threshold(qed_mcc, p_bad, (uint8_t[]){0, 1}, 2, NULL), p_bad[1], 0);
     assert_near(qed_best_threshold(qed_mcc, p_bad, (uint8_t[]){0, 0}, 2, NULL), 0.5, 0);
+    assert_near(qed_best_threshold(qed_f1_mult, p_bad, (uint8_t[]){0, 0}, 2, NULL), 0.5, 0);
     assert_near(qed_best_threshold(qed_mcc, NULL, NULL, 0, NULL), 0.5, 0);
 }
 
