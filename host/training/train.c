@@ -153,7 +153,7 @@ typedef struct {
     const qed_member *start;
     const bool *tasks;
     const char *folder;
-    bool inherits; // the outputs of `start` that it does not learn
+    const bool *inherits; // which outputs of `start` it keeps if it does not learn them
 } keeper;
 
 static bool keep_best(void *context, const qed_network *network, const qed_validation *found,
@@ -163,7 +163,8 @@ static bool keep_best(void *context, const qed_network *network, const qed_valid
     g_autoptr(qed_model) model = qed_model_new("stage");
     qed_member *member = qed_model_add_member(model);
     for (int output = 0; output < QED_OUTPUTS; output++)
-        member->supplies[output] = k->tasks[output] || (k->inherits && k->start->supplies[output]);
+        member->supplies[output] =
+            k->tasks[output] || (k->inherits[output] && k->start->supplies[output]);
     for (int kind = 0; kind < QED_TAG_KINDS; kind++)
         member->thresholds[kind] = !(found->metrics[kind] > 0) && k->start->supplies[kind]
                                        ? k->start->thresholds[kind]
@@ -177,6 +178,8 @@ typedef struct {
     const char *name;
     bool tasks[QED_OUTPUTS]; // words, gaps, source, HTER
 } goal;
+
+static const goal joint = {"training", {true, true, true, true}};
 
 // The other ranks must see what the first one makes, and it is best to learn early if they do not.
 static bool make_stage_folder(const run *r, const char *folder, GError **error)
@@ -225,7 +228,7 @@ static bool run_stage(run *r, const goal *aim, const qed_corpus *corpus, const q
     g_autofree char *folder = stage_folder(r, &stage, start);
     g_autofree char *checkpoint = g_build_filename(folder, "checkpoint.safetensors", NULL);
     stage.checkpoint = checkpoint;
-    stage.context = &(keeper){start, stage.tasks, folder, is_artificial || !r->recipe.per_task};
+    stage.context = &(keeper){start, stage.tasks, folder, (is_artificial ? &joint : aim)->tasks};
     return make_stage_folder(r, folder, error) && qed_run_stage(&stage, error) &&
            open_best(r, folder, error);
 }
@@ -234,7 +237,6 @@ static bool run_stage(run *r, const goal *aim, const qed_corpus *corpus, const q
 static bool run_phases(run *r, unsigned *first_member, GError **error)
 {
     static const goal phase_one = {"phase one", {true, true, false, true}};
-    static const goal joint = {"training", {true, true, true, true}};
     static const goal apart[] = {{"sentence model", {false, false, false, true}},
                                  {"target model", {true, true, false, false}},
                                  {"source model", {false, false, true, false}}};

@@ -263,6 +263,13 @@ static void it_stops_early_without_gain(G_GNUC_UNUSED void **state)
                   "best\nworse\nworse\nworse\n");
 }
 
+static void a_target_model_keeps_the_gaps_that_it_knew(G_GNUC_UNUSED void **state)
+{
+    train("sed -i -E 's/[A-Z]+ ([A-Z]+ )/\\1/g; s/ OK$//' train.tags;"
+          "qed train --init m --per-task --train train --dev dev -o out" UNMOVED);
+    assert_members("hter | words gaps | source | ");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -285,6 +292,7 @@ int main(void)
         training_test(a_loss_that_is_not_finite_stops_the_run),
         training_test(a_last_step_that_ruins_the_model_is_not_saved),
         training_test(it_stops_early_without_gain),
+        training_test(a_target_model_keeps_the_gaps_that_it_knew),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
