@@ -45,16 +45,26 @@ static void settings_clear(settings *s)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(settings, settings_clear)
 
+// The option that `word` is, or begins with "=", if it takes a list.
+static const char *list_option_in(const char *word)
+{
+    static const char *const lists[] = {"--pretrain", "--train", "--dev", "--parallel"};
+    g_autofree char *name = g_strndup(word, strcspn(word, "="));
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        if (g_str_equal(name, lists[i]))
+            return lists[i];
+    return NULL;
+}
+
 // The option parser takes one value at a time, so "--train a b" becomes "--train a --train b".
 static GStrv repeat_list_options(int argc, char **argv)
 {
-    static const char *const lists[] = {"--pretrain", "--train", "--dev", "--parallel", NULL};
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     const char *list = NULL;
     for (int i = 0; i < argc; i++) {
         if (argv[i][0] == '-')
-            list = g_strv_contains(lists, argv[i]) ? argv[i] : NULL;
-        else if (list && list != argv[i - 1])
+            list = list_option_in(argv[i]);
+        else if (list && !g_str_equal(list, argv[i - 1]))
             g_strv_builder_add(words, list);
         g_strv_builder_add(words, argv[i]);
     }
@@ -178,6 +188,11 @@ static bool check_combination(const settings *s, int architecture, GError **erro
         return qed_fail(
             error, QED_ERROR_USAGE, "the options that --help marks '%s' do not apply to --arch %s",
             qed_architecture_names[!architecture], qed_architecture_names[architecture]);
+    if (r->rank && (s->frozen || s->full))
+        return qed_fail(error, QED_ERROR_USAGE, "--rank sizes an adapter, and %s trains none",
+                        s->full ? "--full" : "--freeze-encoder");
+    if (s->job.teacher_weight != 0 && !s->job.teachers)
+        return qed_fail(error, QED_ERROR_USAGE, "--teacher-weight needs a --teacher");
     if (s->job.init && (shapes_bering || shapes_ceqe))
         return qed_fail(error, QED_ERROR_USAGE, "--init brings its own %s; leave them out",
                         shapes_ceqe ? "sizes, parts and tables" : "--encoder, --pool and --mix");

@@ -143,7 +143,7 @@ static void a_set_may_have_only_some_labels(G_GNUC_UNUSED void **state)
                  "--train scores" UNMOVED,
                  0, "nothing taught it the output 'gaps'");
     assert_members("hter | ");
-    train(AFRESH "--train scores train" QUICKLY);
+    train(AFRESH "--train=scores train" QUICKLY);
     assert_knows("out", EVERYTHING);
 }
 
@@ -208,6 +208,8 @@ static void wrong_calls_are_explained(G_GNUC_UNUSED void **state)
         {TRAIN "--full --freeze-encoder", "exclude each other"},
         {TRAIN "--full --precision int8", "not int8"},
         {TRAIN "--rank 24", "multiple of 16"},
+        {TRAIN "--rank 32 --full", "--full trains none"},
+        {TRAIN "--teacher-weight 1", "needs a --teacher"},
         {TRAIN "--dropout nan", "--dropout is nan"},
         {TRAIN "--teacher m --teacher-weight 2", "--teacher-weight"},
         {TRAIN "--init m", "--init brings its own --encoder"},
