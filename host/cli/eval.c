@@ -43,12 +43,13 @@ static bool compared_anything(const qed_scores *scores)
     return count > 0;
 }
 
-static bool evaluate(const char *gold_prefix, const char *predicted_prefix, qed_scores *scores,
-                     GError **error)
+static bool evaluate(const char *gold_prefix, const char *predicted_prefix, const char *encoding,
+                     qed_scores *scores, GError **error)
 {
-    g_autoptr(qed_wmt_set) gold = qed_wmt_set_open(gold_prefix, QED_WMT_EVALUATION, error);
+    const qed_wmt_options options = {.use = QED_WMT_EVALUATION, .encoding = encoding};
+    g_autoptr(qed_wmt_set) gold = qed_wmt_set_open(gold_prefix, options, error);
     g_autoptr(qed_wmt_set) predicted =
-        gold ? qed_wmt_set_open(predicted_prefix, QED_WMT_EVALUATION, error) : NULL;
+        gold ? qed_wmt_set_open(predicted_prefix, options, error) : NULL;
     if (!predicted)
         return false;
 
@@ -135,14 +136,16 @@ static void print_json(const qed_scores *scores)
 bool qed_command_eval(int argc, char **argv, GError **error)
 {
     gboolean as_json = false;
+    g_autofree char *encoding = NULL;
     const GOptionEntry options[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json,
          "Print one JSON object; a metric that is undefined or not compared is null", NULL},
+        {"encoding", 0, 0, G_OPTION_ARG_STRING, &encoding, "Of the files (default: UTF-8)", "NAME"},
         {0},
     };
     qed_scores scores = {0};
     if (!qed_parse_options(&usage, options, NULL, &argc, &argv, error) ||
-        !evaluate(argv[1], argv[2], &scores, error))
+        !evaluate(argv[1], argv[2], encoding, &scores, error))
         return false;
     if (as_json)
         print_json(&scores);

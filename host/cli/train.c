@@ -36,7 +36,7 @@ static void settings_clear(settings *s)
     char **lists[] = {s->job.pretrain, s->job.train,    s->job.dev,
                       s->job.pairs,    s->job.teachers, s->job.parallel};
     char *texts[] = {s->job.output, s->job.encoder, s->job.init, s->architecture, s->preset,
-                     s->langs,      s->pooling,     s->metric,   s->without};
+                     s->langs,      s->pooling,     s->metric,   s->without,      s->job.encoding};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_strfreev(lists[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
@@ -123,6 +123,7 @@ static bool parse(settings *s, int argc, char **argv, GError **error)
         {"pretrain", 0, 0, LIST, &j->pretrain, "Artificial sets for a first phase", "PREFIX..."},
         {"dev", 0, 0, LIST, &j->dev, "Sets that choose the best epoch and thresholds", "PREFIX..."},
         {"output", 'o', 0, PATH, &j->output, "The model's folder", "MODEL"},
+        {"encoding", 0, 0, TEXT, &j->encoding, "Of the sets' files (default: UTF-8)", "NAME"},
         {"arch", 0, 0, TEXT, &s->architecture, "bering (default) or ceqe", "NAME"},
         {"init", 0, 0, PATH, &j->init, "Go on from this model", "MODEL"},
         {"langs", 0, 0, TEXT, &s->langs, "The language pairs, such as en-de,en-zh", "PAIRS"},

@@ -18,7 +18,8 @@ static const float LEAST_DISTANCE = 1e-8F;
 
 GArray *qed_read_calibration_set(const char *prefix, GError **error)
 {
-    g_autoptr(qed_wmt_set) set = qed_wmt_set_open(prefix, QED_WMT_TRAINING, error);
+    g_autoptr(qed_wmt_set) set =
+        qed_wmt_set_open(prefix, (qed_wmt_options){.use = QED_WMT_TRAINING}, error);
     g_autoptr(GArray) examples = qed_examples_new();
     qed_read read = set ? QED_READ_ROW : QED_READ_FAILED;
     for (qed_example next = {0}; set && examples->len < MOST_PAIRS &&

@@ -38,7 +38,8 @@ qed_annotation_reader *qed_annotation_reader_open(char *const paths[QED_ANNOTATI
     return g_steal_pointer(&reader);
 }
 
-qed_annotation_reader *qed_annotation_reader_of_set(const char *prefix, GError **error)
+qed_annotation_reader *qed_annotation_reader_of_set(const char *prefix, const char *encoding,
+                                                    GError **error)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     for (int i = 0; i < QED_ANNOTATION_FILES; i++) {
@@ -46,7 +47,7 @@ qed_annotation_reader *qed_annotation_reader_of_set(const char *prefix, GError *
         const bool exists = g_file_test(path, G_FILE_TEST_EXISTS);
         g_ptr_array_add(paths, exists ? g_steal_pointer(&path) : NULL);
     }
-    return qed_annotation_reader_open((char **)paths->pdata, NULL, error);
+    return qed_annotation_reader_open((char **)paths->pdata, encoding, error);
 }
 
 void qed_annotation_reader_free(qed_annotation_reader *reader)

@@ -30,7 +30,8 @@ typedef struct qed_annotation_reader qed_annotation_reader;
 qed_annotation_reader *qed_annotation_reader_open(char *const paths[QED_ANNOTATION_FILES],
                                                   const char *encoding, GError **error);
 // Opens those files that a set has.
-qed_annotation_reader *qed_annotation_reader_of_set(const char *prefix, GError **error);
+qed_annotation_reader *qed_annotation_reader_of_set(const char *prefix, const char *encoding,
+                                                    GError **error);
 void qed_annotation_reader_free(qed_annotation_reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_annotation_reader, qed_annotation_reader_free)
 

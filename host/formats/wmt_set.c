@@ -18,7 +18,7 @@ typedef struct {
 } set_file;
 
 struct qed_wmt_set {
-    qed_wmt_use use;
+    qed_wmt_options options;
     set_file files[FILE_KINDS];
     qed_splitter *splitter;
     bool gapless; // decided by the first line
@@ -54,13 +54,13 @@ static bool open_file(qed_wmt_set *set, const char *prefix, file_kind kind, bool
     g_autofree char *path = g_strconcat(prefix, endings[kind], NULL);
     if (!needed && !g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
-    set->files[kind].lines = qed_lines_open(path, NULL, error);
+    set->files[kind].lines = qed_lines_open(path, set->options.encoding, error);
     return set->files[kind].lines != NULL;
 }
 
 static bool open_files(qed_wmt_set *set, const char *prefix, GError **error)
 {
-    for (file_kind kind = TAGS; kind <= (set->use == QED_WMT_STUDY ? REF : HTER); kind++)
+    for (file_kind kind = TAGS; kind <= (set->options.use == QED_WMT_STUDY ? REF : HTER); kind++)
         if (!open_file(set, prefix, kind, false, error))
             return false;
     if (!set->files[TAGS].lines && !set->files[SOURCE_TAGS].lines && !set->files[HTER].lines)
@@ -68,15 +68,15 @@ static bool open_files(qed_wmt_set *set, const char *prefix, GError **error)
                         "found none of %s.hter, %s.tags and %s.source_tags; name a set by its "
                         "path without the ending",
                         prefix, prefix, prefix);
-    const bool needs_text = set->use != QED_WMT_EVALUATION;
+    const bool needs_text = set->options.use != QED_WMT_EVALUATION;
     return open_file(set, prefix, SRC, needs_text, error) &&
            open_file(set, prefix, MT, needs_text, error);
 }
 
-qed_wmt_set *qed_wmt_set_open(const char *prefix, qed_wmt_use use, GError **error)
+qed_wmt_set *qed_wmt_set_open(const char *prefix, qed_wmt_options options, GError **error)
 {
     g_autoptr(qed_wmt_set) set = g_new0(qed_wmt_set, 1);
-    set->use = use;
+    set->options = options;
     set->splitter = qed_splitter_new(true, error);
     return set->splitter && open_files(set, prefix, error) ? g_steal_pointer(&set) : NULL;
 }
@@ -138,7 +138,7 @@ static bool take_hter(const qed_wmt_set *set, float *hter, GError **error)
         return fail_at(file, error, "the HTER is nan; %s", UNSCORED);
     if (end == text || *end || isinf(*hter))
         return fail_at(file, error, "expected one finite number, found '%s'", text);
-    if (set->use != QED_WMT_EVALUATION && (*hter < 0 || *hter > 1))
+    if (set->options.use != QED_WMT_EVALUATION && (*hter < 0 || *hter > 1))
         return fail_at(file, error, "the HTER %s is not within 0 to 1", text);
     return true;
 }

@@ -24,9 +24,14 @@ typedef enum {
     QED_WMT_EVALUATION, // needs only some label; HTER is any finite number
 } qed_wmt_use;
 
+typedef struct {
+    qed_wmt_use use;
+    const char *encoding; // NULL: UTF-8
+} qed_wmt_options;
+
 typedef struct qed_wmt_set qed_wmt_set;
 
-qed_wmt_set *qed_wmt_set_open(const char *prefix, qed_wmt_use use, GError **error);
+qed_wmt_set *qed_wmt_set_open(const char *prefix, qed_wmt_options options, GError **error);
 void qed_wmt_set_free(qed_wmt_set *set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_wmt_set, qed_wmt_set_free)
 

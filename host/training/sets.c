@@ -44,6 +44,7 @@ static char *labelled(const qed_set_reading *reading, const char *prefix, GError
                                .mt_path = mt,
                                .pe_path = pe,
                                .prefix = made,
+                               .encoding = reading->encoding,
                                .observer = reading->observer};
     return qed_label(&job, error) ? g_steal_pointer(&made) : NULL;
 }
@@ -52,9 +53,13 @@ static bool read_set(const qed_set_reading *reading, const char *name, qed_wmt_u
                      qed_take_example *take, void *context, GError **error)
 {
     g_autofree char *prefix = labelled(reading, name, error);
-    g_autoptr(qed_wmt_set) set = prefix ? qed_wmt_set_open(prefix, use, error) : NULL;
+    if (!prefix)
+        return false;
+    const qed_wmt_options options = {use, g_str_equal(prefix, name) ? reading->encoding : NULL};
+    g_autoptr(qed_wmt_set) set = qed_wmt_set_open(prefix, options, error);
     g_autoptr(qed_annotation_reader) notes =
-        set && reading->annotated ? qed_annotation_reader_of_set(prefix, error) : NULL;
+        set && reading->annotated ? qed_annotation_reader_of_set(prefix, options.encoding, error)
+                                  : NULL;
     if (!set || (reading->annotated && !notes))
         return false;
     for (;;) {

@@ -12,7 +12,8 @@ typedef struct {
     const GPtrArray *teachers; // of qed_model; may be NULL
     float teacher_weight;
     qed_compute teacher_compute;
-    bool annotated; // whether to read alignments, POS and features
+    bool annotated;       // whether to read alignments, POS and features
+    const char *encoding; // of the user's files
 } qed_set_reading;
 
 // Shows `take` each example of each set. It may steal what the example owns.

@@ -75,8 +75,8 @@ static bool read_parallel(student *s, const char *prefix, GError **error)
 {
     g_autofree char *src_path = g_strconcat(prefix, ".src", NULL);
     g_autofree char *ref_path = g_strconcat(prefix, ".ref", NULL);
-    g_autoptr(GPtrArray) files =
-        qed_lockstep_open((const char *[]){src_path, ref_path}, QED_SIDES, NULL, error);
+    g_autoptr(GPtrArray) files = qed_lockstep_open((const char *[]){src_path, ref_path}, QED_SIDES,
+                                                   s->reading->encoding, error);
     qed_read read = files ? QED_READ_ROW : QED_READ_FAILED;
     for (qed_line lines[QED_SIDES];
          files && !s->is_full && (read = qed_lockstep_read(files, lines, error)) == QED_READ_ROW;) {

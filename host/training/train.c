@@ -93,7 +93,8 @@ static bool read_data(run *r, GError **error)
                                teachers,
                                (float)job->teacher_weight,
                                {.device = job->compute.device, .gemm = job->compute.gemm},
-                               r->recipe.architecture == QED_CEQE};
+                               r->recipe.architecture == QED_CEQE,
+                               job->encoding};
     const bool done =
         (teachers || !job->teachers) &&
         (r->dev_examples = qed_read_dev_sets(&reading, job->dev, r->recipe.dev_pairs, error)) &&

@@ -12,6 +12,7 @@ typedef struct {
     char **dev;
     char **parallel; // more text for CEQE's tables
     char **pairs;    // the languages, to record in the model
+    char *encoding;  // of all those files; NULL for UTF-8
     char *output;
     char *encoder; // unless there is `init`; NULL for the default
     char *init;    // a model to go on from

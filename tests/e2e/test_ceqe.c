@@ -324,6 +324,18 @@ static void a_dev_set_without_errors_leaves_the_thresholds(G_GNUC_UNUSED void **
                         sizeof(float[QED_TAG_KINDS]));
 }
 
+static void sets_may_have_another_encoding(G_GNUC_UNUSED void **state)
+{
+#define OF_MANY_KINDS TRAIN UNMOVED "--parallel train --pretrain raw --pretrain-epochs 0.1 "
+    train("cp ../train.* ../dev.* . && cp train.pe train.ref && cp dev.mt dev.mt_pos &&"
+          "for end in src mt pe; do cp ../test.$end raw.$end; done &&" OF_MANY_KINDS "-o plain");
+    assert_exits("for file in train.* dev.* raw.*; do iconv -f utf-8 -t cp1252 $file >saved; mv "
+                 "saved $file; done;" OF_MANY_KINDS,
+                 1, "name it with --encoding");
+    train(OF_MANY_KINDS "--encoding windows-1252 && cmp plain/weights* out/weights*");
+    assert_prints("qed eval dev dev --encoding windows-1252 | grep -c 'Pearson  1.0000'", "1\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -347,6 +359,7 @@ int main(void)
         cmocka_unit_test(an_unseen_script_is_flagged_on_either_side),
         cmocka_unit_test(an_ensemble_with_a_bering_model_takes_the_mean),
         training_test(a_dev_set_without_errors_leaves_the_thresholds),
+        training_test(sets_may_have_another_encoding),
     };
     return cmocka_run_group_tests(tests, train_shared_model, leave_scratch);
 }

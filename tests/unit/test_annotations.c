@@ -22,7 +22,7 @@ static const char *const sound[][2] = {
 // An array of qed_annotations, or NULL.
 static GPtrArray *read_set(GError **error)
 {
-    g_autoptr(qed_annotation_reader) reader = qed_annotation_reader_of_set("set", error);
+    g_autoptr(qed_annotation_reader) reader = qed_annotation_reader_of_set("set", NULL, error);
     assert_non_null(reader);
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)qed_annotations_free);
     for (int i = 0; i < PAIRS; i++) {

@@ -14,7 +14,7 @@ static void write_sound_set(void)
 
 static size_t count_examples(const char *prefix, qed_wmt_use use, GError **error)
 {
-    g_autoptr(qed_wmt_set) set = qed_wmt_set_open(prefix, use, error);
+    g_autoptr(qed_wmt_set) set = qed_wmt_set_open(prefix, (qed_wmt_options){.use = use}, error);
     size_t count = 0;
     for (qed_example example; set && qed_wmt_set_next(set, &example, error) == QED_READ_ROW;
          count++)
@@ -48,7 +48,8 @@ static void assert_spoils_training(const char *path, const char *text, const cha
 static void tags_are_parted_into_words_and_gaps(G_GNUC_UNUSED void **state)
 {
     write_sound_set();
-    g_autoptr(qed_wmt_set) set = qed_wmt_set_open("set", QED_WMT_TRAINING, NULL);
+    g_autoptr(qed_wmt_set) set =
+        qed_wmt_set_open("set", (qed_wmt_options){.use = QED_WMT_TRAINING}, NULL);
     g_auto(qed_example) first = {0};
     assert_int_equal(qed_wmt_set_next(set, &first, NULL), QED_READ_ROW);
     assert_string_equal(first.src, "the  house");
@@ -70,7 +71,8 @@ static void one_tag_a_word_means_no_gaps(G_GNUC_UNUSED void **state)
 {
     write_text("set.mt", "a b c\nd\n");
     write_text("set.tags", "OK BAD BAD\nOK OK OK\n");
-    g_autoptr(qed_wmt_set) set = qed_wmt_set_open("set", QED_WMT_EVALUATION, NULL);
+    g_autoptr(qed_wmt_set) set =
+        qed_wmt_set_open("set", (qed_wmt_options){.use = QED_WMT_EVALUATION}, NULL);
     g_auto(qed_example) example = {0};
     assert_int_equal(qed_wmt_set_next(set, &example, NULL), QED_READ_ROW);
     assert_tags(example.tags[QED_MT_WORDS], "011");
