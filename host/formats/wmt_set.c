@@ -58,12 +58,17 @@ static bool open_file(qed_wmt_set *set, const char *prefix, file_kind kind, bool
     return set->files[kind].lines != NULL;
 }
 
+bool qed_wmt_set_is_raw(const qed_wmt_set *set)
+{
+    return !set->files[TAGS].lines && !set->files[SOURCE_TAGS].lines && !set->files[HTER].lines;
+}
+
 static bool open_files(qed_wmt_set *set, const char *prefix, GError **error)
 {
     for (file_kind kind = TAGS; kind <= (set->options.use == QED_WMT_STUDY ? REF : HTER); kind++)
         if (!open_file(set, prefix, kind, false, error))
             return false;
-    if (!set->files[TAGS].lines && !set->files[SOURCE_TAGS].lines && !set->files[HTER].lines)
+    if (qed_wmt_set_is_raw(set) && !set->options.may_be_raw)
         return qed_fail(error, QED_ERROR_INPUT,
                         "found none of %s.hter, %s.tags and %s.source_tags; name a set by its "
                         "path without the ending",
@@ -77,8 +82,9 @@ qed_wmt_set *qed_wmt_set_open(const char *prefix, qed_wmt_options options, GErro
 {
     g_autoptr(qed_wmt_set) set = g_new0(qed_wmt_set, 1);
     set->options = options;
-    set->splitter = qed_splitter_new(true, error);
-    return set->splitter && open_files(set, prefix, error) ? g_steal_pointer(&set) : NULL;
+    if (open_files(set, prefix, error))
+        set->splitter = qed_splitter_new(!qed_wmt_set_is_raw(set), error);
+    return set->splitter ? g_steal_pointer(&set) : NULL;
 }
 
 void qed_wmt_set_free(qed_wmt_set *set)
@@ -119,8 +125,22 @@ static qed_read advance(qed_wmt_set *const *sets, size_t count, size_t *number, 
     return read;
 }
 
+static char *tokenise(qed_splitter *splitter, const char *text)
+{
+    g_autoptr(GArray) words = qed_split_words(splitter, text);
+    GString *joined = g_string_new(NULL);
+    for (guint i = 0; i < words->len; i++) {
+        const qed_word word = g_array_index(words, qed_word, i);
+        g_string_append(joined, i > 0 ? " " : "");
+        g_string_append_len(joined, text + word.byte_start, word.byte_end - word.byte_start);
+    }
+    return g_string_free(joined, false);
+}
+
 static char *take_text(qed_wmt_set *set, const set_file *file, word_count *count)
 {
+    if (qed_wmt_set_is_raw(set))
+        return tokenise(set->splitter, file->line.text);
     if (file->lines && !count->file) {
         g_autoptr(GArray) words = qed_split_words(set->splitter, file->line.text);
         *count = (word_count){words->len, qed_lines_name(file->lines), false};

@@ -27,6 +27,7 @@ typedef enum {
 typedef struct {
     qed_wmt_use use;
     const char *encoding; // NULL: UTF-8
+    bool may_be_raw;      // with no labels at all; its text is then split into words
 } qed_wmt_options;
 
 typedef struct qed_wmt_set qed_wmt_set;
@@ -34,6 +35,8 @@ typedef struct qed_wmt_set qed_wmt_set;
 qed_wmt_set *qed_wmt_set_open(const char *prefix, qed_wmt_options options, GError **error);
 void qed_wmt_set_free(qed_wmt_set *set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qed_wmt_set, qed_wmt_set_free)
+
+bool qed_wmt_set_is_raw(const qed_wmt_set *set);
 
 // Checks the files against each other. On QED_READ_ROW the caller owns `example`.
 qed_read qed_wmt_set_next(qed_wmt_set *set, qed_example *example, GError **error);

@@ -55,12 +55,13 @@ static bool read_set(const qed_set_reading *reading, const char *name, qed_wmt_u
     g_autofree char *prefix = labelled(reading, name, error);
     if (!prefix)
         return false;
-    const qed_wmt_options options = {use, g_str_equal(prefix, name) ? reading->encoding : NULL};
+    const qed_wmt_options options = {use, g_str_equal(prefix, name) ? reading->encoding : NULL,
+                                     reading->teachers != NULL};
     g_autoptr(qed_wmt_set) set = qed_wmt_set_open(prefix, options, error);
+    const bool annotated = set && reading->annotated && !qed_wmt_set_is_raw(set);
     g_autoptr(qed_annotation_reader) notes =
-        set && reading->annotated ? qed_annotation_reader_of_set(prefix, options.encoding, error)
-                                  : NULL;
-    if (!set || (reading->annotated && !notes))
+        annotated ? qed_annotation_reader_of_set(prefix, options.encoding, error) : NULL;
+    if (!set || (annotated && !notes))
         return false;
     for (;;) {
         g_auto(qed_example) example = {0};
@@ -95,7 +96,9 @@ GArray *qed_read_dev_sets(qed_set_reading *reading, char *const *prefixes, size_
                           GError **error)
 {
     g_autoptr(GArray) all = qed_examples_new();
-    if (!qed_read_sets(reading, prefixes, QED_WMT_TRAINING, keep_example, all, error))
+    qed_set_reading untaught = *reading;
+    untaught.teachers = NULL; // dev needs labels of its own
+    if (!qed_read_sets(&untaught, prefixes, QED_WMT_TRAINING, keep_example, all, error))
         return NULL;
     GArray *sample = qed_examples_new();
     for (size_t i = 0; i < all->len; i++) {

@@ -5,6 +5,7 @@
 #include "host/training/corpus.h"
 
 // A PREFIX that has .src, .mt and .pe files but no labels is raw text, and is labelled first.
+// With teachers, .src and .mt are enough.
 typedef struct {
     const char *scratch_folder; // empty at first
     const qed_observer *observer;

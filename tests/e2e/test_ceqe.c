@@ -100,8 +100,8 @@ static void phase_two_goes_on_from_phase_one(G_GNUC_UNUSED void **state)
 
 static void a_teacher_stands_in_for_labels(G_GNUC_UNUSED void **state)
 {
-    train("cp ../train.* ../dev.* ../test.* . && rm train.*tags && sed -i 's/.*/0.5/' train.hter "
-          "&&" TRAIN "--teacher ../model --teacher-weight 1 --epochs 3");
+    train("cp ../train.* ../dev.* ../test.* . && rm train.*tags train.hter train.pe &&" TRAIN
+          "--teacher ../model --epochs 3");
     assert_learnt("out", EVERYTHING & ~GAPS);
 }
 

@@ -119,6 +119,8 @@ static void a_teacher_stands_in_for_labels(G_GNUC_UNUSED void **state)
     train(TRAIN "-o teacher && rm train.*tags && sed -i 's/.*/0.5/' train.hter &&" TRAIN
                 "--teacher teacher --teacher-weight 1");
     assert_knows("out", EVERYTHING);
+    assert_exits("rm dev.*tags dev.hter dev.pe;" TRAIN "--teacher teacher", 1,
+                 "found none of dev.hter");
 }
 
 static void post_edits_are_labelled_first(G_GNUC_UNUSED void **state)

@@ -123,6 +123,18 @@ static void public_sets_are_read_whole(G_GNUC_UNUSED void **state)
     }
 }
 
+static void a_set_without_labels_is_raw_text(G_GNUC_UNUSED void **state)
+{
+    write_text("raw.src", "Close it, please.\n");
+    write_text("raw.mt", "Bitte schließen!\n");
+    g_autoptr(qed_wmt_set) set =
+        qed_wmt_set_open("raw", (qed_wmt_options){.may_be_raw = true}, NULL);
+    g_auto(qed_example) example = {0};
+    assert_int_equal(qed_wmt_set_next(set, &example, NULL), QED_READ_ROW);
+    assert_string_equal(example.src, "Close it , please .");
+    assert_string_equal(example.mt, "Bitte schließen !");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -131,6 +143,7 @@ int main(void)
         scratch_test(faults_are_named_with_file_and_line),
         scratch_test(training_asks_for_more_than_evaluation),
         cmocka_unit_test(public_sets_are_read_whole),
+        cmocka_unit_test(a_set_without_labels_is_raw_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
