@@ -157,10 +157,15 @@ qed_item *qed_corpus_get(const qed_corpus *corpus, size_t index, GError **error)
     return item;
 }
 
+bool qed_corpus_has(const qed_corpus *corpus, int output)
+{
+    return corpus->all.counts[output] > 0;
+}
+
 double qed_corpus_mean(const qed_corpus *corpus, int output)
 {
     const totals *all = &corpus->all;
-    return all->counts[output] > 0 ? all->sums[output] / all->counts[output] : NAN;
+    return qed_corpus_has(corpus, output) ? all->sums[output] / all->counts[output] : NAN;
 }
 
 char *qed_corpus_digest(const qed_corpus *corpus)

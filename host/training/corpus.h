@@ -38,6 +38,8 @@ bool qed_corpus_add(qed_corpus *corpus, const char *set, const qed_example *exam
 size_t qed_corpus_count(const qed_corpus *corpus);
 qed_item *qed_corpus_get(const qed_corpus *corpus, size_t index, GError **error);
 
+// Whether any item has a target for the output.
+bool qed_corpus_has(const qed_corpus *corpus, int output);
 // The mean target of an output, or NAN if it has none.
 double qed_corpus_mean(const qed_corpus *corpus, int output);
 // Changes whenever the items do.

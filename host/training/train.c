@@ -3,12 +3,12 @@
 #include "host/base/digest.h"
 #include "host/base/io.h"
 #include "host/models/store.h"
+#include "host/training/advice.h"
 #include "host/training/fidelity.h"
 #include "host/training/origin.h"
 #include "host/training/stage.h"
 
 #include <glib/gstdio.h>
-#include <math.h>
 #include <string.h>
 
 typedef struct {
@@ -102,6 +102,9 @@ static bool read_data(run *r, GError **error)
         read_phase(r, &reading, job->train, &r->human, error) &&
         read_phase(r, &reading, job->pretrain, &r->artificial, error);
     qed_remove_files(labels);
+    if (done)
+        qed_advise(job, (qed_corpora){r->artificial, r->human, r->dev},
+                   qed_first_member(r->origin.model));
     return done;
 }
 
@@ -222,8 +225,7 @@ static bool run_stage(run *r, const goal *aim, const qed_corpus *corpus, const q
     };
     bool has_labels = false;
     for (int output = 0; output < QED_OUTPUTS; output++)
-        has_labels |= stage.tasks[output] =
-            aim->tasks[output] && !isnan(qed_corpus_mean(corpus, output));
+        has_labels |= stage.tasks[output] = aim->tasks[output] && qed_corpus_has(corpus, output);
     if (!has_labels)
         return true;
     g_autofree char *folder = stage_folder(r, &stage, start);

@@ -274,6 +274,18 @@ static void a_target_model_keeps_the_gaps_that_it_knew(G_GNUC_UNUSED void **stat
     assert_members("hter | words gaps | source | ");
 }
 
+static void it_says_first_what_the_data_cannot_give(G_GNUC_UNUSED void **state)
+{
+    assert_prints(
+        "rm train.source_tags dev.hter;" TRAIN UNMOVED "2>&1 | head -n 3 | cut -d , -f 1",
+        "qed: no label teaches the output 'source'\n"
+        "qed: --dev has no labels for the output 'hter'\n"
+        "qed: 96 pairs are few for a new model; --init qed-base starts from a trained one\n");
+    assert_prints("qed train --init m --train train --dev test -o out" UNMOVED
+                  "2>&1 | head -n 1 | cut -d , -f 1",
+                  "qed: training\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -297,6 +309,7 @@ int main(void)
         training_test(a_last_step_that_ruins_the_model_is_not_saved),
         training_test(it_stops_early_without_gain),
         training_test(a_target_model_keeps_the_gaps_that_it_knew),
+        training_test(it_says_first_what_the_data_cannot_give),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
