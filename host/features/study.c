@@ -163,6 +163,13 @@ static void learn_tables(qed_study *study, qed_study_plan plan, GBytes *stored[Q
     stored[QED_NGRAM_TABLE] = qed_tally_store(&study->tally, plan.most_bytes - used);
 }
 
+static GBytes *languages_of(qed_study *study, const qed_tables *kept, int side)
+{
+    g_autoptr(GBytes) learnt = qed_familiarity_finish(study->languages[side]);
+    return kept ? qed_familiarity_join(learnt, kept->stored[QED_SRC_LANGUAGES + side])
+                : g_steal_pointer(&learnt);
+}
+
 const qed_tables *qed_study_conclude(qed_study *study, qed_study_plan plan, GError **error)
 {
     GBytes *stored[QED_TABLES] = {0};
@@ -171,7 +178,7 @@ const qed_tables *qed_study_conclude(qed_study *study, qed_study_plan plan, GErr
     if (!plan.kept)
         learn_tables(study, plan, stored);
     for (int side = 0; side < QED_SIDES; side++)
-        stored[QED_SRC_LANGUAGES + side] = qed_familiarity_finish(study->languages[side]);
+        stored[QED_SRC_LANGUAGES + side] = languages_of(study, plan.kept, side);
     study->tables = qed_tables_new(stored, error);
     for (int i = 0; i < QED_TABLES; i++)
         g_bytes_unref(stored[i]);

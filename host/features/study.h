@@ -21,7 +21,7 @@ bool qed_study_add(qed_study *study, qed_text source, qed_text translation);
 typedef struct {
     int most_rows;
     size_t most_bytes; // of the dictionary and the phrases together
-    // A model to go on from, or NULL. Its weights rely on its tables, so only its languages change.
+    // A model to go on from, or NULL. Its weights rely on its tables, so it only gains languages.
     const qed_tables *kept;
 } qed_study_plan;
 

@@ -61,6 +61,15 @@ bool qed_familiarity_is_sound(GBytes *table)
     return size % sizeof(profile) == 0 && size <= MAX_PROFILES * sizeof(profile);
 }
 
+GBytes *qed_familiarity_join(GBytes *newer, GBytes *older)
+{
+    GByteArray *both = g_bytes_unref_to_array(g_bytes_ref(newer));
+    const size_t room = MAX_PROFILES * sizeof(profile) - both->len;
+    g_byte_array_append(both, g_bytes_get_data(older, NULL),
+                        (guint)MIN(g_bytes_get_size(older), room));
+    return g_byte_array_free_to_bytes(both);
+}
+
 bool qed_is_foreign(GBytes *table, const char *text)
 {
     size_t size = 0;

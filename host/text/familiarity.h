@@ -22,6 +22,8 @@ GBytes *qed_familiarity_finish(qed_familiarity_learner *learner);
 
 // Checks the layout only: other damage gives wrong answers, but never a bad read.
 bool qed_familiarity_is_sound(GBytes *table);
+// A new table of the languages in both. If they are too many, the last of `older` give way.
+GBytes *qed_familiarity_join(GBytes *newer, GBytes *older);
 // False where the evidence is too little, and for an empty or unsound table. Safe to use from
 // several threads at once.
 bool qed_is_foreign(GBytes *table, const char *text);

@@ -336,6 +336,17 @@ static void sets_may_have_another_encoding(G_GNUC_UNUSED void **state)
     assert_prints("qed eval dev dev --encoding windows-1252 | grep -c 'Pearson  1.0000'", "1\n");
 }
 
+static void init_adds_to_the_languages_that_it_knew(G_GNUC_UNUSED void **state)
+{
+#define COUNT_FLAGS "qed score -s test.src -t test.mt -m out | grep -c untrained_pair;"
+    train("for set in train dev test; do sed -i 's/[a-z]/ж/g; s/[A-Z]/Ю/g' $set.src $set.mt "
+          "$set.pe; done;"
+          "for set in train dev; do awk -v set=$set '{$8 = length(set) NR; print}' $set.src >own; "
+          "mv own $set.src; done;"
+          "qed train --init ../model --train train --dev dev -o out" UNMOVED);
+    assert_prints(COUNT_FLAGS "cp ../test.src ../test.mt .;" COUNT_FLAGS ":", "0\n0\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -360,6 +371,7 @@ int main(void)
         cmocka_unit_test(an_ensemble_with_a_bering_model_takes_the_mean),
         training_test(a_dev_set_without_errors_leaves_the_thresholds),
         training_test(sets_may_have_another_encoding),
+        training_test(init_adds_to_the_languages_that_it_knew),
     };
     return cmocka_run_group_tests(tests, train_shared_model, leave_scratch);
 }
