@@ -40,7 +40,7 @@ static void the_tiny_model_flags_languages_that_it_never_saw(G_GNUC_UNUSED void 
 static void each_opens_has_a_card_and_a_recipe_and_keeps_to_its_size(G_GNUC_UNUSED void **state)
 {
     assert_prints("cd " QED_SOURCE_DIR "/host/weights; qed models >/dev/null &&"
-                  "for limit in base:7 tiny:8 micro:1; do cd qed-${limit%:*};"
+                  "for limit in base:7 fast:4 tiny:8 wmt20-en-de:7 micro:1; do cd qed-${limit%:*};"
                   "test -s README.md -a -x recipe.sh -a $(cat * | wc -c) -le $((${limit#*:} << 20))"
                   " || echo $limit; cd ..; done",
                   "");
