@@ -22,6 +22,9 @@ foreach(source ${test_sources})
   set_tests_properties(${name} PROPERTIES LABELS ${suite} TIMEOUT 280)
 endforeach()
 
+# The longest go first, so that all cores finish together.
+set_tests_properties(test_kernels test_score test_ceqe test_serve test_train PROPERTIES COST 100)
+
 file(GLOB trial_sources CONFIGURE_DEPENDS kernels/*_trials.c)
 target_sources(test_kernels PRIVATE ${trial_sources})
 

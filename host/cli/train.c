@@ -136,7 +136,7 @@ static bool parse(settings *s, int argc, char **argv, GError **error)
         {"epochs", 0, 0, REAL, &r->epochs, "Passes over --train (3; frozen 8; ceqe 4)", "N"},
         {"pretrain-epochs", 0, 0, REAL, &r->pretrain_epochs, "Passes over --pretrain (1)", "N"},
         {"batch", 0, 0, WHOLE, &r->batch, "Pairs in a step (16; frozen 32; ceqe 36)", "N"},
-        {"rate", 0, 0, REAL, &r->rate, "The learning rate (3e-4; full 3e-5; ceqe 1.5e-3)", "R"},
+        {"rate", 0, 0, REAL, &r->rate, "The learning rate (3e-4; full 3e-5; ceqe 6e-4)", "R"},
         {"head-rate", 0, 0, REAL, &r->head_rate, "The heads' (3e-4; frozen 1e-3; ceqe 1.5e-3)",
          "R"},
         {"warm-up", 0, 0, REAL, &r->warm_up, "Share of steps in which they rise (0.06)", "S"},

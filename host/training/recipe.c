@@ -47,7 +47,8 @@ qed_recipe qed_default_ceqe_recipe(void)
     recipe.architecture = QED_CEQE;
     recipe.epochs = 4;
     recipe.batch = 36;
-    recipe.rate = recipe.head_rate = 1.5e-3;
+    recipe.rate = 6e-4;
+    recipe.head_rate = 1.5e-3;
     recipe.dropout = 0.3;
     recipe.hter_weight = 1;
     recipe.metric = QED_BY_F1_MULT;
@@ -68,7 +69,8 @@ qed_recipe qed_paper_ceqe_recipe(void)
     qed_recipe recipe = qed_default_ceqe_recipe();
     recipe.epochs = 20;
     recipe.batch = 8;
-    recipe.rate = recipe.head_rate = 1e-3;
+    recipe.rate = 3e-4; // at the paper's 1e-3 the layers stop learning
+    recipe.head_rate = 1e-3;
     recipe.warm_up = 0;
     recipe.decay = 0.75;
     recipe.bad_weight = 3;

@@ -171,11 +171,19 @@ static int count_faults(qed_precision precision, bool clblast, qed_isa isa)
     return faults;
 }
 
+// Each instruction set takes long to compile. Those between the portable one and
+// the device's own are left to `./run test kernels`.
+static bool is_tested(qed_isa isa)
+{
+    const bool is_between = isa != QED_ISA_PORTABLE && isa != qed_device_describe(device)->isa;
+    return qed_host_has_isa(isa) && (!is_between || g_getenv("QED_TEST_EVERY_ISA"));
+}
+
 static void own_kernels_match_the_reference(G_GNUC_UNUSED void **state)
 {
     int faults = 0;
     for (qed_isa isa = QED_ISA_PORTABLE; isa <= qed_device_describe(device)->isa; isa++)
-        for (qed_precision each = QED_F32; each < QED_PRECISIONS && qed_host_has_isa(isa); each++)
+        for (qed_precision each = QED_F32; each < QED_PRECISIONS && is_tested(isa); each++)
             faults += count_faults(each, false, isa);
     assert_int_equal(faults, 0);
 }

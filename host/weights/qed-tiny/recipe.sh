@@ -10,4 +10,4 @@ without_alignments dev
 
 "${QED:-qed}" train --arch ceqe --train "${train[@]}" --dev "${dev[@]}" --langs "$langs" \
     --vocabulary 25000 --affix-rows 10240 --table-size 2 --metric mcc --hter-weight 3 \
-    --balance 0.6 --epochs 2.5 --dev-pairs 7000 -o "$2"
+    --rate 1.5e-3 --balance 0.6 --epochs 2.5 --dev-pairs 7000 -o "$2"
