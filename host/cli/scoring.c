@@ -87,11 +87,9 @@ static bool start(qed_scoring *scoring, qed_scoring_options *options, qed_scorer
         return force_cut ? qed_fail(error, QED_ERROR_USAGE,
                                     "--partition layers needs more than one --device")
                          : start_local(scoring, options, job, error);
-    for (int i = 0; i < QED_ANNOTATION_FILES; i++)
-        if (options->input->annotation_paths[i])
-            return qed_fail(
-                error, QED_ERROR_USAGE,
-                "files of alignments, POS or features need a local run on one --device");
+    if (qed_has_annotations(options->input))
+        return qed_fail(error, QED_ERROR_USAGE,
+                        "files of alignments, POS or features need a local run on one --device");
     qed_remote_options remote = {
         .patience = options->wait,
         .pair = job.pair,

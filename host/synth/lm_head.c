@@ -71,7 +71,7 @@ qed_lm_head *qed_lm_head_new(const qed_pretrained *pretrained, qed_backend *back
                              const GArray *ids, GError **error)
 {
     const int width = pretrained->config.width;
-    const int padded = ((int)ids->len + QED_WIDTH_STEP - 1) / QED_WIDTH_STEP * QED_WIDTH_STEP;
+    const int padded = qed_round_up((int)ids->len, QED_WIDTH_STEP);
     g_autoptr(qed_lm_head) head = g_new(qed_lm_head, 1);
     *head = (qed_lm_head){
         .device = backend->device,
